@@ -1,0 +1,1 @@
+"""The models behind MindChart, as a plain library: no Django, Celery or database."""

@@ -1,0 +1,87 @@
+"""Findings sentence by sentence: the cache, then the gate, then the transformer."""
+
+import hashlib
+import json
+import re
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from pathlib import Path
+from typing import NamedTuple
+
+from ml_engine.reader.evidence import Finding, locate, sentence_scores
+from ml_engine.reader.graphs import Encoder, Gate
+from ml_engine.reader.pack import ENCODER, GATE, LEXICON, TOKENIZER, Pack
+from ml_engine.reader.spelling import Speller
+from ml_engine.reader.tokens import WordPieces
+
+GATE_THRESHOLD = -4.0
+CACHED_SENTENCES = 50_000
+# Bounds the logits held at once, whatever the size of the notes.
+CHARACTERS_PER_STEP = 120_000
+RISK_WORDS = Path(__file__).with_name("risk_words.txt").read_text(encoding="utf-8").splitlines()
+MAY_BE_RISK = re.compile(rf"\b(?:{'|'.join(line for line in RISK_WORDS if not line.startswith('#'))})")
+
+
+class Passage(NamedTuple):
+    heading: str
+    text: str
+
+    @property
+    def key(self) -> bytes:
+        """A digest, so that the cache stays small and holds no note text."""
+        return hashlib.blake2b(
+            f"{self.heading}\0{self.text}".encode(errors="replace"), digest_size=16
+        ).digest()
+
+    @property
+    def may_be_risk(self) -> bool:
+        return bool(MAY_BE_RISK.search(f"{self.heading} {self.text}".lower()))
+
+
+class SentenceClassifier:
+    def __init__(self, pack: Pack, threads: int) -> None:
+        from tokenizers import Tokenizer
+
+        speller = Speller(**json.loads((pack.folder / LEXICON).read_bytes()))
+        self.pieces = WordPieces(Tokenizer.from_file(str(pack.folder / TOKENIZER)), speller)
+        self.gate = Gate(pack.folder / GATE)
+        self.encoder = Encoder(pack.folder / ENCODER, threads)
+        self.cache: OrderedDict[bytes, tuple[Finding, ...]] = OrderedDict()
+
+    def findings(self, passages: Sequence[Passage]) -> list[tuple[Finding, ...]]:
+        keys = {passage: passage.key for passage in passages}
+        found = {passage: self.cache[key] for passage, key in keys.items() if key in self.cache}
+        for step in in_steps([passage for passage in keys if passage not in found]):
+            found |= self.classify(step)
+        for passage, key in keys.items():
+            self.cache[key] = found[passage]
+            self.cache.move_to_end(key)
+        while len(self.cache) > CACHED_SENTENCES:
+            self.cache.popitem(last=False)
+        return [found[passage] for passage in passages]
+
+    def classify(self, passages: list[Passage]) -> dict[Passage, tuple[Finding, ...]]:
+        found: dict[Passage, tuple[Finding, ...]] = dict.fromkeys(passages, ())
+        tokens = [self.pieces.encode(*passage) for passage in passages]
+        passes = [
+            bool(sentence.body) and (logit >= GATE_THRESHOLD or passage.may_be_risk)
+            for passage, sentence, logit in zip(passages, tokens, self.gate.logits(tokens), strict=True)
+        ]
+        every_logit = self.encoder.logits(list(compress(tokens, passes)))
+        for passage, logits in zip(compress(passages, passes), every_logit, strict=True):
+            if scores := sentence_scores(logits):
+                found[passage] = locate(passage.text, self.pieces.word_bounds(passage.text), logits, scores)
+        return found
+
+
+def in_steps(passages: list[Passage]) -> Iterator[list[Passage]]:
+    step, size = [], 0
+    for passage in passages:
+        step.append(passage)
+        size += len(passage.text) + len(passage.heading)
+        if size >= CHARACTERS_PER_STEP:
+            yield step
+            step, size = [], 0
+    if step:
+        yield step

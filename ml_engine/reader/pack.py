@@ -1,0 +1,50 @@
+"""A model pack: a folder of ONNX graphs and JSON, with a manifest that holds the hash of each file."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from ml_engine.reader.labels import LABELS
+
+SHIPPED_MODEL = Path(__file__).with_name("model")
+MANIFEST = "manifest.json"
+ENCODER, GATE, TOKENIZER, LEXICON = FILES = ("encoder.onnx", "gate.onnx", "tokenizer.json", "lexicon.json")
+
+
+class PackError(Exception):
+    """The folder does not hold a model that can be trusted."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pack:
+    folder: Path
+    digest: str
+
+
+def open_pack(folder: Path) -> Pack:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        hashes = hashes_in(folder)
+        damaged = [name for name in FILES if manifest["sha256"][name] != hashes[name]]
+        labels = tuple(manifest["labels"])
+    except OSError as error:
+        raise PackError(
+            f"The reader's model cannot be opened: {error.filename}: {error.strerror}."
+        ) from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise PackError(f"The reader's model is corrupt: {folder / MANIFEST} is not a manifest.") from error
+    if damaged:
+        raise PackError(f"The reader's model is corrupt: {folder / damaged[0]} does not match its hash.")
+    if labels != LABELS:
+        raise PackError(f"The reader's model in {folder} was trained for another codebook.")
+    return Pack(folder, hashlib.sha256("".join(hashes.values()).encode()).hexdigest())
+
+
+def seal_pack(folder: Path, training: dict[str, object]) -> None:
+    manifest = {"sha256": hashes_in(folder), "training": training, "labels": LABELS}
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+
+
+def hashes_in(folder: Path) -> dict[str, str]:
+    return {name: hashlib.sha256((folder / name).read_bytes()).hexdigest() for name in FILES}

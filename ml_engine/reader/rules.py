@@ -1,0 +1,28 @@
+"""The guide's note-level rules, applied to what the model found sentence by sentence."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ml_engine.codebook.relations import IMPLIED, OVERRULED
+from ml_engine.reader.analysis import Mention
+from ml_engine.reader.course import latest_state
+from ml_engine.text import Sentence
+
+
+def settle(text: str, sentences: Sequence[Sentence], factors: list[Mention]) -> list[Mention]:
+    return with_implied(without_overruled(latest_state(text, sentences, factors)))
+
+
+def without_overruled(factors: list[Mention]) -> list[Mention]:
+    codes = {factor.code for factor in factors}
+    return [factor for factor in factors if codes.isdisjoint(OVERRULED.get(factor.code, ()))]
+
+
+def with_implied(factors: list[Mention]) -> list[Mention]:
+    """Add what the definitions say to "also set", and keep one mention for each factor in each sentence."""
+    implied = [replace(factor, code=IMPLIED[factor.code]) for factor in factors if factor.code in IMPLIED]
+    return in_text_order({(m.code, m.sentence_start): m for m in [*implied, *factors]}.values())
+
+
+def in_text_order(mentions: Iterable[Mention]) -> list[Mention]:
+    return sorted(mentions, key=lambda mention: (mention.start, mention.end, mention.code))

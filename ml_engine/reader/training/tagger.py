@@ -1,0 +1,87 @@
+"""The transformer that is trained: a BERT encoder with a logit for each label on each token."""
+
+import torch
+from torch import nn
+from torch.nn.functional import binary_cross_entropy_with_logits, normalize
+from transformers import BertModel
+
+from ml_engine.codebook import FACTORS, SYNDROMES
+from ml_engine.reader.labels import LABELS, parts_of
+from ml_engine.reader.tokens import WordPieces
+from ml_engine.reader.training.batches import Batch
+
+# Nearly every label is absent from nearly every token.
+STARTING_BIAS = -9.0
+POSITIVE_WEIGHT = 2.0
+EVIDENCE_WEIGHT = 0.5
+
+
+def traits_of(label: str) -> list[str]:
+    """What a label shares with others, so that rare labels learn from common ones."""
+    if factor := FACTORS.get(label):
+        return [factor.category, factor.kind]
+    return list(parts_of(label))
+
+
+def description_of(label: str) -> str:
+    concept = FACTORS.get(label) or SYNDROMES[parts_of(label)[0]]
+    return f"{concept.label}. {concept.definition}"
+
+
+class Tagger(nn.Module):
+    traits: torch.Tensor
+
+    def __init__(self, encoder: BertModel, pieces: WordPieces) -> None:
+        super().__init__()
+        self.encoder = encoder
+        # Words that training never sees keep their place among the words that it does.
+        encoder.embeddings.word_embeddings.requires_grad_(False)
+        names = sorted({trait for label in LABELS for trait in traits_of(label)})
+        traits = [[float(name in traits_of(label)) for name in names] for label in LABELS]
+        self.register_buffer("traits", torch.tensor(traits))
+        self.trait_weights = nn.Parameter(torch.zeros(len(names), encoder.config.hidden_size))
+        self.own_weights = nn.Parameter(self.embed_descriptions(pieces))
+        self.bias = nn.Parameter(torch.full([len(LABELS)], STARTING_BIAS))
+
+    @torch.no_grad()
+    def embed_descriptions(self, pieces: WordPieces) -> torch.Tensor:
+        """Each label starts out pointing at the meaning of its definition in the codebook."""
+        self.encoder.eval()
+        rows = [next(pieces.encode("", description_of(label)).windows()).ids for label in LABELS]
+        meanings = torch.cat([self.encoder(torch.tensor([row])).last_hidden_state.mean(1) for row in rows])
+        return normalize(meanings - meanings.mean(0))
+
+    @property
+    def label_weights(self) -> torch.Tensor:
+        return self.own_weights + self.traits @ self.trait_weights
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        """The logits of the batch's scored tokens."""
+        apart = batch.window[:, None, :, None] != batch.window[:, None, None, :]
+        with torch.autocast(batch.ids.device.type, torch.bfloat16, enabled=has_bfloat16(batch.ids.device)):
+            states = self.encoder(
+                batch.ids,
+                attention_mask=(apart * -1e4).bfloat16(),
+                token_type_ids=batch.in_body,
+                position_ids=batch.positions,
+            ).last_hidden_state
+        return states.flatten(0, 1)[batch.places].float() @ self.label_weights.T + self.bias
+
+    def losses(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
+        """Each sentence's loss on its labels, and the whole batch's on where their evidence lies."""
+        logits = self(batch)
+        odds = torch.zeros_like(batch.labels).index_add(0, batch.sentence, logits.clamp(-40, 40).exp())
+        label_losses = binary_cross_entropy_with_logits(
+            odds.log(), batch.labels, pos_weight=odds.new_tensor(POSITIVE_WEIGHT), reduction="none"
+        )
+        evidence_loss = binary_cross_entropy_with_logits(
+            logits, batch.evidence, batch.evidence_weights, reduction="sum"
+        )
+        return label_losses.sum(1), EVIDENCE_WEIGHT * evidence_loss
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Where the hardware has to emulate it, it is far slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()

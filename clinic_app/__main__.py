@@ -1,0 +1,3 @@
+from clinic_app.config.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Users, roles, teams and the guard on every route."""

@@ -1,0 +1,33 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import AuthenticationForm
+from django.core.exceptions import ValidationError
+
+from clinic_app.accounts.models import User
+from clinic_app.accounts.selectors import LOCKOUT, is_locked_out
+from clinic_app.audit import log as audit
+from clinic_app.audit.models import Event
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = {
+        **AuthenticationForm.error_messages,
+        "invalid_login": "The username or password is not right.",
+    }
+
+    def clean(self) -> dict[str, Any]:
+        named = User.objects.filter(username=self.cleaned_data.get("username", "").lower()).first()
+        if named and is_locked_out(named):
+            raise ValidationError(f"Too many failed attempts. Try again in {LOCKOUT.seconds // 60} minutes.")
+        try:
+            return super().clean()
+        except ValidationError:
+            # An unknown name is left out of the log: it is often a mistyped password.
+            audit.record(named, Event.SIGN_IN_FAILED)
+            raise
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label="What it is for", max_length=100)
+    days = forms.IntegerField(label="Days until it expires", min_value=1, max_value=365, initial=90)

@@ -1,0 +1,30 @@
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from clinic_app.accounts.models import Team, User
+from clinic_app.audit.models import AuditEntry, Event
+
+MAX_FAILED_SIGN_INS = 10
+LOCKOUT = timedelta(minutes=15)
+
+
+def teams_known_to(actor: User) -> QuerySet[Team]:
+    return Team.objects.filter(synthetic=actor.synthetic)
+
+
+def users_known_to(actor: User) -> QuerySet[User]:
+    return User.objects.filter(synthetic=actor.synthetic)
+
+
+def clinicians_in(team_ids: Iterable[int]) -> QuerySet[User]:
+    return User.objects.filter(teams__in=team_ids, is_active=True, is_clinician=True).distinct()
+
+
+def is_locked_out(user: User) -> bool:
+    failures = AuditEntry.objects.filter(
+        user=user, event=Event.SIGN_IN_FAILED, at__gt=timezone.now() - LOCKOUT
+    )
+    return failures.count() >= MAX_FAILED_SIGN_INS

@@ -1,0 +1,1 @@
+"""Alerts on documented suicidality, self-injury or homicidal ideation, and follow-up actions."""

@@ -1,0 +1,1 @@
+"""What the reader found in each note, and clinicians' corrections of it."""

@@ -1,0 +1,67 @@
+"""Running the reader on stored notes."""
+
+from functools import cache
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+
+from clinic_app.analysis.evidence import evidence_in
+from clinic_app.analysis.findings import rewrite_findings
+from clinic_app.analysis.models import Reading
+from clinic_app.records.locks import lock_patients
+from clinic_app.records.models import Note, Revision
+from ml_engine.reader import Reader
+
+
+@cache
+def active_reader() -> Reader:
+    return Reader()
+
+
+def current_revisions() -> QuerySet[Revision]:
+    return Revision.objects.filter(number=F("note__revision_number"))
+
+
+def read_notes(note_ids: list[int]) -> None:
+    """Reads the notes that the active model has not read, and refreshes the findings of them all."""
+    reader = active_reader()
+    revisions = list(current_revisions().filter(note__in=note_ids).select_related("note"))
+    earlier = Reading.objects.in_bulk([revision.pk for revision in revisions])
+    up_to_date = {pk: reading for pk, reading in earlier.items() if reading.model_version == reader.version}
+    fresh = read_revisions(reader, [revision for revision in revisions if revision.pk not in up_to_date])
+
+    with transaction.atomic():
+        patients = lock_patients({revision.note.patient_id for revision in revisions})
+        Reading.objects.bulk_create(
+            fresh,
+            update_conflicts=True,
+            unique_fields=["revision"],
+            update_fields=["model_version", "output", "read_at"],
+        )
+        readings = up_to_date | {reading.pk: reading for reading in fresh}
+        # Loaded again under the lock: a note may have been edited meanwhile, and then has its own job.
+        notes = Note.objects.in_bulk(note_ids)
+        edited: list[Reading] = []
+        reread: list[Reading] = []
+        for revision in revisions:
+            note = revision.note = notes[revision.note_id]
+            note.patient = patients[note.patient_id]
+            if note.revision_number == revision.number:
+                readings[revision.pk].revision = revision
+                only_the_model_changed = (
+                    revision.pk in earlier.keys() - up_to_date.keys() and not note.in_error
+                )
+                (reread if only_the_model_changed else edited).append(readings[revision.pk])
+        rewrite_findings(edited)
+        # A new model's opinion alone must not take an alert off anyone's screen.
+        rewrite_findings(reread, may_withdraw=False)
+
+
+def read_revisions(reader: Reader, revisions: list[Revision]) -> list[Reading]:
+    prose = [revision for revision in revisions if not revision.note.is_form]
+    forms = [revision for revision in revisions if revision.note.is_form]
+    analyses = reader.read([each.text for each in prose]) + reader.read_forms([each.text for each in forms])
+    return [
+        Reading.of(revision, reader.version, evidence_in(analysis))
+        for revision, analysis in zip(prose + forms, analyses, strict=True)
+    ]

@@ -1,0 +1,119 @@
+from typing import Any
+from uuid import uuid4
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import Q
+
+from clinic_app.core.forms import PastDateField, SeenVersionField, VersionedForm, offer
+from clinic_app.records import icd
+from clinic_app.records.models import Diagnosis, Note, Patient, Visit
+from ml_engine.text import problem_with
+
+VISITS_OFFERED = 100
+
+
+class PatientForm(VersionedForm):
+    class Meta:
+        model = Patient
+        fields = ["number", "family_name", "given_name", "birth_date", "sex", "ethnicity", "death_date"]
+        field_classes = {"birth_date": PastDateField, "death_date": PastDateField}
+        help_texts = {"death_date": "Ends the patient's time with every team."}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # An imported patient may lack these, but nobody types in a patient without them, or removes them.
+        for name in ("family_name", "birth_date"):
+            self.fields[name].required = not self.instance.pk or bool(getattr(self.instance, name))
+
+    def clean_death_date(self) -> Any:
+        born, died = self.cleaned_data.get("birth_date"), self.cleaned_data["death_date"]
+        if born and died and died < born:
+            raise ValidationError("This is before the date of birth.")
+        return died
+
+
+class EntryForm(VersionedForm):
+    """A dated entry in one patient's record. It can belong to a visit of that patient only."""
+
+    date_field = "date"
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if "visit" in self.fields:
+            visits = self.instance.patient.visits.order_by("-start", "-id")
+            recent = visits.filter(in_error=False).values("pk")[:VISITS_OFFERED]
+            offer(
+                self,
+                "visit",
+                visits.filter(Q(pk__in=recent) | Q(pk=self.instance.visit_id)),
+                empty="No visit",
+            )
+
+    def clean(self) -> None:
+        super().clean()
+        born, day = self.instance.patient.birth_date, self.cleaned_data.get(self.date_field)
+        if born and day and day < born:
+            self.add_error(self.date_field, "This is before the patient was born.")
+
+
+class VisitForm(EntryForm):
+    date_field = "start"
+
+    class Meta:
+        model = Visit
+        fields = ["kind", "start", "end", "service", "attended", "cgi_s", "gaf"]
+        field_classes = {"start": PastDateField, "end": PastDateField}
+        help_texts = {
+            "end": "For an admission: leave empty while the patient is still in hospital.",
+            "gaf": "1 to 100. Leave empty if not rated.",
+        }
+
+
+class DiagnosisForm(EntryForm):
+    class Meta:
+        model = Diagnosis
+        fields = ["system", "code", "description", "rank", "date", "visit"]
+        field_classes = {"date": PastDateField}
+        help_texts = {
+            "code": "Such as F32.1 or 296.22.",
+            "description": "Common psychiatric codes are named for you if you leave this empty.",
+        }
+
+    def clean_code(self) -> str:
+        system, typed = self.cleaned_data.get("system"), self.cleaned_data["code"]
+        if system is None:
+            return typed
+        if code := icd.normalised(system, typed):
+            return code
+        raise ValidationError(f"{typed} is not the shape of an {Diagnosis.System(system).label} code.")
+
+
+class NoteTextField(forms.Field):
+    widget = forms.Textarea(attrs={"rows": 22, "autofocus": True, "spellcheck": "false"})
+
+    def to_python(self, value: str | None) -> str:
+        # A browser shows line feeds but submits CRLF.
+        return (value or "").replace("\r\n", "\n")
+
+    def validate(self, value: str) -> None:
+        if problem := problem_with(value):
+            raise ValidationError(problem)
+
+    def has_changed(self, initial: str | None, data: str | None) -> bool:
+        return self.to_python(initial) != self.to_python(data)
+
+
+class NoteForm(EntryForm):
+    text = NoteTextField(label="Note")
+    submission = forms.UUIDField(widget=forms.HiddenInput, initial=uuid4, required=False)
+
+    class Meta:
+        model = Note
+        fields = ["date", "visit", "author"]
+        field_classes = {"date": PastDateField}
+
+
+class ErrorForm(forms.Form):
+    seen_version = SeenVersionField()
+    reason = forms.CharField(max_length=300, help_text="Such as: written on the wrong patient.")

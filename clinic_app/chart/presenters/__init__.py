@@ -1,0 +1,1 @@
+"""Presenters turn records and findings into what a template or plot shows."""

@@ -1,0 +1,76 @@
+from django.core.paginator import Paginator
+from django.db.models import Count, Max, Sum
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from clinic_app.accounts.guard import SignedInRequest, guard
+from clinic_app.accounts.models import User
+from clinic_app.accounts.roles import Can
+from clinic_app.alerts.selectors import most_pressing, open_actions, open_alerts
+from clinic_app.analysis.selectors import count_unread
+from clinic_app.audit import log as audit
+from clinic_app.audit.models import Event
+from clinic_app.chart.forms.caseload import CaseloadForm
+from clinic_app.chart.presenters.caseload import Caseload
+from clinic_app.chart.presenters.work import action_cards, alert_cards
+from clinic_app.records.selectors import patients_visible_to
+
+ALERTS_ON_HOME = 30
+ACTIONS_ON_HOME = 6
+CARDS_A_PAGE = 50
+
+
+@guard(Can.USE_ACCOUNT)
+def home(request: SignedInRequest) -> HttpResponse:
+    actor = request.user
+    if Can.VIEW_CHART not in actor.abilities:
+        return redirect("console" if Can.ADMINISTER in actor.abilities else "codebook")
+    form = CaseloadForm(request.GET, actor)
+    caseload = Caseload(actor, **form.criteria())
+    context = {
+        "form": form,
+        "caseload": caseload,
+        "alerts_seen": alert_fingerprint(actor),
+        "waiting": waiting(actor),
+    }
+    context["failed"] = count_unread(patients_visible_to(actor), failed=True)
+    listed = list(caseload.patient_ids)
+    # Someone who is searching or paging wants the list at the top; the alerts shrink to one line.
+    if not request.GET:
+        alerts = context["alerts"] = alert_cards(most_pressing(open_alerts(actor))[:ALERTS_ON_HOME])
+        actions = context["actions"] = action_cards(open_actions(actor).order_by("due")[:ACTIONS_ON_HOME])
+        context["action_count"] = open_actions(actor).count()
+        listed += [card.alert.patient_id for card in alerts] + [card.action.patient_id for card in actions]
+    audit.record_reads(actor, Event.PATIENT_LISTED, listed)
+    return render(request, "chart/home.html", context)
+
+
+@guard(Can.VIEW_CHART)
+def news(request: SignedInRequest) -> HttpResponse:
+    """Polled by the home page. It shows no patient, so it is not audited."""
+    seen = request.GET.get("alerts", "")
+    changed = seen != alert_fingerprint(request.user)
+    context = {"alerts_seen": seen, "alerts_changed": changed, "waiting": waiting(request.user)}
+    return render(request, "chart/home/news.html", context)
+
+
+@guard(Can.VIEW_CHART)
+def all_alerts(request: SignedInRequest) -> HttpResponse:
+    actor, pages = request.user, request.GET
+    alert_page = Paginator(most_pressing(open_alerts(actor)), CARDS_A_PAGE).get_page(pages.get("alerts"))
+    action_page = Paginator(open_actions(actor).order_by("due", "pk"), CARDS_A_PAGE).get_page(
+        pages.get("actions")
+    )
+    alerts, actions = alert_cards(alert_page.object_list), action_cards(action_page.object_list)  # type: ignore[arg-type]
+    listed = [card.alert.patient_id for card in alerts] + [card.action.patient_id for card in actions]
+    audit.record_reads(actor, Event.PATIENT_LISTED, listed)
+    context = {"alerts": alerts, "actions": actions, "alert_page": alert_page, "action_page": action_page}
+    return render(request, "chart/alerts.html", context)
+
+
+def alert_fingerprint(actor: User) -> str:
+    return "-".join(map(str, open_alerts(actor).aggregate(Count("pk"), Max("pk"), Sum("version")).values()))
+
+
+def waiting(actor: User) -> int:
+    return count_unread(patients_visible_to(actor), failed=False)

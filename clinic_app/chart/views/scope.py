@@ -1,0 +1,40 @@
+"""From the ids in a URL to records that the user may see. A child is always looked up through its patient."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.forms import BaseForm
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from clinic_app.accounts.guard import SignedInRequest
+from clinic_app.chart.presenters.banner import Banner
+from clinic_app.core.submission import form_page
+from clinic_app.records.models import Note, Patient
+from clinic_app.records.selectors import patients_visible_to
+
+
+def patient_in_scope(request: SignedInRequest, patient_id: int) -> Patient:
+    return get_object_or_404(patients_visible_to(request.user), pk=patient_id)
+
+
+def note_in_scope(request: SignedInRequest, patient_id: int, note_id: int) -> Note:
+    notes = patient_in_scope(request, patient_id).notes.select_related("summary", "visit")
+    return get_object_or_404(notes, pk=note_id)
+
+
+def patient_page(request: SignedInRequest, patient: Patient, template: str, **context: Any) -> HttpResponse:
+    return render(request, template, {"patient": patient, "banner": Banner(patient), **context})
+
+
+def patient_form(
+    request: SignedInRequest,
+    patient: Patient,
+    form: BaseForm,
+    save: Callable[[], str],
+    template: str = "chart/form.html",
+    **context: Any,
+) -> HttpResponse:
+    return form_page(
+        request, form, save, template=template, patient=patient, banner=Banner(patient), **context
+    )

@@ -1,0 +1,19 @@
+"""The `mindchart` command, which `manage.py` also runs."""
+
+import os
+import sys
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+from django.db import OperationalError
+
+
+def main() -> None:
+    # Not setdefault: a variable left in the shell by another Django project must not be picked up.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "clinic_app.config.settings"
+    try:
+        execute_from_command_line(sys.argv)
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    except OperationalError as error:
+        sys.exit(f"The database cannot be used: {str(error).splitlines()[0]}")

@@ -1,0 +1,147 @@
+"""Settings. docs/operating.md lists the environment variables."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import environ
+import tzlocal
+
+from clinic_app.api.settings import *  # noqa: F403
+from clinic_app.api.settings import API_APPS
+from clinic_app.config.home import data_folder, kept_secret, private_file
+
+env = environ.Env()
+HOME = data_folder()
+PACKAGE = Path(__file__).resolve().parent.parent
+# The wheel carries templates/ and static/ inside the package; a checkout has them beside it.
+ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
+
+SECRET_KEY = env.str("MINDCHART_SECRET_KEY", "") or kept_secret(HOME / "secret_key", size=48)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
+if public_url := env.str("MINDCHART_URL", ""):
+    public = urlsplit(public_url)
+    ALLOWED_HOSTS.append(public.hostname or "")
+    CSRF_TRUSTED_ORIGINS = [f"{public.scheme}://{public.netloc}"]
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = public.scheme == "https"
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django.forms",
+    *API_APPS,
+    "clinic_app.core",
+    "clinic_app.audit",
+    "clinic_app.jobs",
+    "clinic_app.accounts",
+    "clinic_app.records",
+    "clinic_app.alerts",
+    "clinic_app.analysis",
+    "clinic_app.screening",
+    "clinic_app.crisis",
+    "clinic_app.exchange",
+    "clinic_app.exports",
+    "clinic_app.chart",
+    "clinic_app.console",
+    "clinic_app.config",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "clinic_app.core.middleware.never_stored",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "clinic_app.accounts.guard.DenyUnguardedRoutes",
+]
+ROOT_URLCONF = "clinic_app.config.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "clinic_app.config.context.site_state",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "clinic_app.core.forms.Renderer"
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+
+if env.str("DATABASE_URL", ""):
+    database = env.db()
+else:
+    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": private_file(HOME / "mindchart.sqlite3")}
+if database["ENGINE"] == "django.db.backends.sqlite3":
+    # IMMEDIATE makes a writer wait its turn; a deferred one fails at once when it meets another.
+    database["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL",
+    }
+DATABASES = {"default": database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+MEDIA_ROOT = HOME / "files"
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+
+BROKER_URL = env.str("CELERY_BROKER_URL", "")
+BROKER_FOLDER = HOME / "broker"
+
+AUTH_USER_MODEL = "accounts.User"
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.Argon2PasswordHasher"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign_in"
+LOGIN_REDIRECT_URL = "home"
+SESSION_COOKIE_AGE = 12 * 60 * 60
+SESSION_EXPIRE_AT_BROWSER_CLOSE = True
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+CSRF_FAILURE_VIEW = "clinic_app.core.views.form_expired"
+# Plotly styles its own SVG inline; scripts stay strict.
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "style-src": ["'self'", "'unsafe-inline'"],
+        "img-src": ["'self'", "data:"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+# Well above a 1 MB note once it is percent-encoded, so that a longer one comes back with its text.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
+
+LANGUAGE_CODE = "en-gb"
+USE_I18N = False
+TIME_ZONE = env.str("MINDCHART_TIME_ZONE", "") or tzlocal.get_localzone_name() or "UTC"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "discreet": {
+            "class": "clinic_app.core.logging.DiscreetFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django.request": {"level": "ERROR"}},
+}

@@ -1,0 +1,83 @@
+from typing import Any
+
+from django import forms
+
+from clinic_app.accounts.models import Team, User
+from clinic_app.accounts.roles import ROLES
+from clinic_app.accounts.selectors import clinicians_in, teams_known_to, users_known_to
+from clinic_app.audit.models import Event
+from clinic_app.console.services import open_work
+from clinic_app.core.forms import VersionedForm, offer
+
+ROLE_FIELDS = [f"is_{role}" for role in ROLES]
+
+
+class UserForm(VersionedForm):
+    class Meta:
+        model = User
+        fields = ["username", "name", *ROLE_FIELDS, "teams"]
+        widgets = {"teams": forms.CheckboxSelectMultiple}
+        help_texts = {"teams": "Clinicians and experts see the patients of these teams only."}
+
+    def __init__(self, data: Any, actor: User, user: User) -> None:
+        super().__init__(data, instance=user)
+        offer(self, "teams", teams_known_to(actor), empty=None)
+
+    def clean_username(self) -> str:
+        return self.cleaned_data["username"].lower()
+
+    def clean(self) -> None:
+        super().clean()
+        if not any(self.cleaned_data.get(name) for name in ROLE_FIELDS):
+            raise forms.ValidationError("Choose at least one role.")
+
+
+class TeamForm(VersionedForm):
+    class Meta:
+        model = Team
+        fields = ["name", "duty_clinician"]
+
+    def __init__(self, data: Any, team: Team) -> None:
+        super().__init__(data, instance=team)
+        if clinicians := clinicians_in([team.pk] if team.pk else []):
+            offer(self, "duty_clinician", clinicians, empty=None)
+            self.fields["duty_clinician"].required = True
+        else:
+            del self.fields["duty_clinician"]
+
+
+class HandoverForm(forms.Form):
+    """Asks, for each team in which the user has open work, who takes it over."""
+
+    def __init__(self, data: Any, user: User, *, leaving: bool) -> None:
+        super().__init__(data)
+        self.work = open_work(user)
+        self.unstaffed = []
+        for work in self.work:
+            if colleagues := clinicians_in([work.team.pk]).exclude(pk=user.pk):
+                held = f"Patients: {work.caseload.count()}. Open actions: {work.actions.count()}."
+                self.fields[f"team_{work.team.pk}"] = forms.ModelChoiceField(
+                    colleagues,
+                    label=f"Who takes over in {work.team}",
+                    required=leaving,
+                    empty_label="Choose a clinician" if leaving else "No change",
+                    help_text=f"{held} They are the duty clinician." if work.is_duty else held,
+                )
+            elif leaving:
+                self.unstaffed.append(work.team)
+
+    @property
+    def successors(self) -> dict[int, User | None]:
+        chosen = {int(name.removeprefix("team_")): user for name, user in self.cleaned_data.items() if user}
+        return chosen | dict.fromkeys(team.pk for team in self.unstaffed)
+
+
+class AuditFilterForm(forms.Form):
+    user = forms.ModelChoiceField(User.objects.none(), required=False)
+    number = forms.CharField(label="Patient's record number", required=False, max_length=64)
+    event = forms.ChoiceField(required=False, choices=[("", "Any"), *Event.choices])
+    before = forms.IntegerField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, data: Any, actor: User) -> None:
+        super().__init__(data)
+        offer(self, "user", users_known_to(actor), empty="Anyone")

@@ -1,0 +1,1 @@
+"""What every app shares: editable records, refusals, forms and error pages."""

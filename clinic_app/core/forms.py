@@ -1,0 +1,97 @@
+"""Fields and base forms that the screens share."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, cast
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.forms.renderers import TemplatesSetting
+from django.utils import timezone
+
+EARLIEST_DATE = date(1890, 1, 1)
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+
+class DatePicker(forms.DateInput):
+    input_type = "date"
+
+    def __init__(self) -> None:
+        super().__init__(format="%Y-%m-%d")
+
+
+class PastDateField(forms.DateField):
+    """Today or earlier. Only spellings that cannot confuse day and month are accepted."""
+
+    widget = DatePicker
+    input_formats = ["%Y-%m-%d", "%d %b %Y", "%d %B %Y"]
+    default_error_messages = {"invalid": "Enter a date such as 2026-03-14 or 14 Mar 2026."}
+
+    def validate(self, value: date | None) -> None:
+        super().validate(value)
+        if value and value > timezone.localdate():
+            raise ValidationError("This date is in the future.")
+        if value and value < EARLIEST_DATE:
+            raise ValidationError("Check the year.")
+
+
+class SeenVersionField(forms.IntegerField):
+    widget = forms.HiddenInput
+
+    def __init__(self) -> None:
+        super().__init__(min_value=1, max_value=2**31 - 2)
+
+
+def offer(form: forms.BaseForm, name: str, choices: QuerySet[Any], *, empty: str | None) -> None:
+    field = cast(forms.ModelChoiceField, form.fields[name])
+    field.queryset, field.empty_label = choices, empty
+
+
+def carry_version(form: forms.BaseForm, version: int) -> None:
+    """After a refusal that showed the user what changed, lets the next save go through."""
+    form.data = form.data.copy()  # type: ignore[attr-defined]
+    form.data["seen_version"] = version
+
+
+@dataclass(frozen=True)
+class Difference:
+    label: str
+    saved: Any
+
+
+class VersionedForm(forms.ModelForm):
+    """Edits a Versioned row, carrying the version that the user saw."""
+
+    seen_version = SeenVersionField()
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["seen_version"].initial = self.instance.version
+        self.differences: list[Difference] = []
+
+    @property
+    def edited(self) -> list[str]:
+        return [name for name in self.changed_data if not self[name].is_hidden]
+
+    @property
+    def edit(self) -> dict[str, Any]:
+        """The arguments that every editing service takes."""
+        return {"seen_version": self.cleaned_data["seen_version"], "fields": self.edited}
+
+    def show_colleagues_edit(self) -> None:
+        """Lists what is saved now where it differs, and lets the next save replace it knowingly."""
+        self.differences = [Difference(str(self[name].label), self._saved(name)) for name in self.edited]
+        carry_version(self, self.fields["seen_version"].initial)
+
+    def _saved(self, name: str) -> Any:
+        value, field = self[name].initial, self.fields[name]
+        if not isinstance(field, forms.ChoiceField):
+            return value
+        chosen = value if isinstance(value, list) else [value]
+        keys = {str(getattr(each, "pk", each)) for each in chosen}
+        return ", ".join(str(label) for key, label in field.widget.choices if str(key) in keys)

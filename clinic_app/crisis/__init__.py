@@ -1,0 +1,1 @@
+"""The weekly crisis list."""

@@ -1,0 +1,1 @@
+"""The synthetic clinic that a first start loads."""

@@ -1,0 +1,1 @@
+"""Taking records and findings out as files."""

@@ -1,0 +1,30 @@
+import os
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+from django.utils.module_loading import autodiscover_modules
+
+from clinic_app.jobs import registry
+from clinic_app.jobs.models import Lane
+from clinic_app.jobs.worker import run_worker
+
+
+class Command(BaseCommand):
+    help = "Runs a Celery worker on one core. A site needs one for each lane; start more to read faster."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--lane", type=Lane, choices=list(Lane), default=Lane.NOTES)
+
+    def handle(self, *, lane: Lane, **options: Any) -> None:
+        autodiscover_modules("handlers")
+        try:
+            for prepare in registry.preparations[lane]:
+                prepare()
+        except Exception as error:
+            # Starting anyway would fail every job that could have waited for a sound worker.
+            raise CommandError(f"The worker cannot start: {error}") from error
+        if lane == Lane.LONG:
+            os.nice(5)  # Pages and typed notes come first on a small machine.
+        run_worker(lane)

@@ -1,0 +1,53 @@
+from django.db import models
+from django.utils import timezone
+
+
+class Priority(models.IntegerChoices):
+    INTERACTIVE = 0  # Someone is looking at the page.
+    RECENT = 1  # Bulk work that can still raise an alert.
+    BACKLOG = 2
+    LONG = 3  # Seconds to hours in one piece, such as an import or training.
+
+
+class Lane(models.TextChoices):
+    """Long jobs have workers of their own, so that a note and its alert never wait behind one."""
+
+    NOTES = "notes"
+    LONG = "long"
+
+
+class Job(models.Model):
+    """Work that is not done yet; a finished job is deleted.
+
+    A worker leases a job by moving `due_at` ahead, and keeps moving it. If the worker dies, the job
+    simply falls due again.
+    """
+
+    kind = models.CharField(max_length=40)
+    subject_id = models.BigIntegerField()
+    priority = models.PositiveSmallIntegerField(choices=Priority)
+    size = models.PositiveIntegerField(default=0, help_text="Characters to work through; bounds a batch.")
+    created_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(default=timezone.now)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    failed = models.BooleanField(default=False)
+    error = models.CharField(max_length=100, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["priority", "id"], name="job_queue", condition=models.Q(failed=False)),
+            models.Index(fields=["subject_id", "kind"], name="job_by_subject"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.subject_id}"
+
+
+class Pulse(models.Model):
+    """When any worker of a lane last took or held a job."""
+
+    lane = models.CharField(primary_key=True, max_length=10, choices=Lane)
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.at.isoformat()

@@ -1,0 +1,106 @@
+"""Taking jobs from the table and running them. A job can run twice, so handlers must be idempotent."""
+
+import logging
+from datetime import timedelta
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from clinic_app.jobs import registry
+from clinic_app.jobs.models import Job, Lane, Priority, Pulse
+from clinic_app.jobs.selectors import due_jobs
+
+LEASE = timedelta(seconds=15)
+RETRY_DELAY = timedelta(seconds=2)
+MAX_ATTEMPTS = 4
+# A batch takes a fraction of a second, which is all that a typed note waits behind bulk work.
+BATCH_JOBS = 64
+BATCH_SIZE = 50_000
+
+logger = logging.getLogger(__name__)
+
+
+class Runner:
+    def __init__(self, lane: Lane) -> None:
+        self.lane = lane
+        self.held: list[Job] = []
+
+    def run_next_batch(self) -> bool:
+        """Runs the most urgent batch. False if nothing was due."""
+        self.held = claim_batch(self.lane)
+        try:
+            if self.held:
+                run(self.held)
+            return bool(self.held)
+        finally:
+            self.held = []
+
+    def renew_leases(self) -> None:
+        if held := self.held:
+            rows_of(held).update(due_at=timezone.now() + LEASE)
+            record_pulse(self.lane)
+
+
+@transaction.atomic
+def claim_batch(lane: Lane) -> list[Job]:
+    batch = leading_batch(list(due_jobs(lane).select_for_update(skip_locked=True)[:BATCH_JOBS]))
+    if batch:
+        rows_of(batch).update(due_at=timezone.now() + LEASE, attempts=F("attempts") + 1)
+        record_pulse(lane)
+    return batch
+
+
+def leading_batch(queue: list[Job]) -> list[Job]:
+    """A job that was tried before runs alone: it may be the one that killed its worker."""
+    if not queue or queue[0].attempts or queue[0].priority == Priority.LONG:
+        return queue[:1]
+    first, *rest = queue
+    batch, size = [first], first.size
+    for job in rest:
+        size += job.size
+        if size > BATCH_SIZE or (job.kind, job.priority, job.attempts) != (first.kind, first.priority, 0):
+            break
+        batch.append(job)
+    return batch
+
+
+def run(batch: list[Job]) -> None:
+    first = batch[0]
+    if first.attempts >= MAX_ATTEMPTS:
+        rows_of(batch).update(failed=True, error=first.error or "The worker stopped")
+        return
+    try:
+        registry.handlers[first.kind]([job.subject_id for job in batch])
+    except (OperationalError, InterfaceError):
+        raise  # The database's fault, not the job's: the lease runs out and it is tried again.
+    except Exception as error:
+        if len(batch) > 1:
+            for job in batch:
+                run([job])
+        else:
+            record_failure(first, error)
+    else:
+        rows_of(batch).delete()
+
+
+def record_failure(job: Job, error: Exception) -> None:
+    logger.error("Job %s failed", job, exc_info=error)
+    rows_of([job]).update(
+        error=type(error).__name__,
+        failed=job.attempts + 1 >= MAX_ATTEMPTS,
+        due_at=timezone.now() + RETRY_DELAY,
+    )
+
+
+def record_pulse(lane: Lane) -> None:
+    Pulse.objects.bulk_create(
+        [Pulse(lane=lane, at=timezone.now())],
+        update_conflicts=True,
+        update_fields=["at"],
+        unique_fields=["lane"],
+    )
+
+
+def rows_of(jobs: list[Job]) -> QuerySet[Job]:
+    return Job.objects.filter(pk__in=[job.pk for job in jobs])

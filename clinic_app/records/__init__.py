@@ -1,0 +1,1 @@
+"""Patients, their time with teams, visits, notes and diagnoses."""

@@ -1,0 +1,104 @@
+"""Storing notes. The text, its audit entry and the job that reads it share one transaction."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
+
+from django.db import transaction
+from django.db.models import F, OuterRef, Subquery
+from django.db.models.functions import Length
+from django.utils import timezone
+
+from clinic_app.accounts.models import User
+from clinic_app.audit import log as audit
+from clinic_app.audit.models import AuditEntry, Event
+from clinic_app.core.errors import Refusal
+from clinic_app.jobs.models import Priority
+from clinic_app.jobs.services import enqueue
+from clinic_app.records.locks import lock_patients
+from clinic_app.records.models import Note, Patient, Revision
+from ml_engine.text import problem_with
+
+READ_NOTE = "read_note"
+RECENT = timedelta(days=14)
+
+
+def is_recent(day: date) -> bool:
+    return day >= timezone.localdate() - RECENT
+
+
+@transaction.atomic
+def add_note(*, actor: User, note: Note, text: str) -> Note:
+    """Stores a note that someone is waiting to see. The same submission, sent again, is stored once."""
+    lock_patients([note.patient_id])
+    if note.submission and (first := Note.objects.filter(submission=note.submission).first()):
+        sent_before = (first.patient_id, first.date, first.revisions.get(number=1).text)
+        if sent_before == (note.patient_id, note.date, text):
+            return first
+        note.submission = None
+    add_notes(actor=actor, drafts=[(note, text)], priority=Priority.INTERACTIVE)
+    return note
+
+
+@transaction.atomic
+def add_notes(
+    *, actor: User | None, drafts: Sequence[tuple[Note, str]], priority: Priority | None = None
+) -> None:
+    for _, text in drafts:
+        check_text(text)
+    patients = lock_patients({note.patient_id for note, _ in drafts})
+    notes = Note.objects.bulk_create(note for note, _ in drafts)
+    Revision.objects.bulk_create(
+        Revision(note=note, number=1, text=text, saved_by=actor) for note, text in drafts
+    )
+    AuditEntry.objects.bulk_create(
+        audit.entry(actor, Event.RECORD_CREATED, patients[note.patient_id], note_id=note.pk) for note in notes
+    )
+    announce_change(notes, priority)
+
+
+@transaction.atomic
+def edit_note(*, actor: User | None, note: Note, text: str, seen_version: int, fields: list[str]) -> None:
+    """Saves the named fields; changed text becomes the next revision."""
+    check_text(text)
+    lock_patients([note.patient_id])
+    note.advance_from(seen_version)
+    if text != note.current_revision().text:
+        note.revision_number += 1
+        note.revisions.create(number=note.revision_number, text=text, saved_by=actor)
+    note.save(update_fields={*fields, "revision_number"} - {"text"})
+    audit.record(
+        actor,
+        Event.RECORD_EDITED,
+        note.patient,
+        note_id=note.pk,
+        revision=note.revision_number,
+        fields=fields,
+    )
+    announce_change([note])
+
+
+def check_text(text: str) -> None:
+    if problem := problem_with(text):
+        raise Refusal(problem)
+
+
+def announce_change(notes: Sequence[Note], priority: Priority | None = Priority.INTERACTIVE) -> None:
+    """Brings up to date what is derived from notes: each patient's latest note now, findings by a job."""
+    latest = Note.objects.filter(patient=OuterRef("pk"), in_error=False).order_by("-date", "-id")
+    patients = Patient.objects.filter(pk__in={note.patient_id for note in notes})
+    patients.update(latest_note=Subquery(latest.values("pk")[:1]))
+    queue_reading([note.pk for note in notes], priority)
+
+
+def queue_reading(note_ids: Iterable[int], priority: Priority | None = None) -> None:
+    """With no priority given, notes that can still raise an alert go first, and then the newest."""
+    current = Revision.objects.filter(note__in=note_ids, number=F("note__revision_number"))
+    sizes: dict[Priority, dict[int, int]] = defaultdict(dict)
+    for note_id, day, size in current.order_by("-note__date").values_list(
+        "note", "note__date", Length("text")
+    ):
+        by_date = Priority.RECENT if is_recent(day) else Priority.BACKLOG
+        sizes[by_date if priority is None else priority][note_id] = size
+    for each, sizes_of_notes in sizes.items():
+        enqueue(READ_NOTE, sizes_of_notes, each)

@@ -1,0 +1,34 @@
+"""Reading records. Everything a user is shown starts from `patients_visible_to`."""
+
+from collections.abc import Iterable
+
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+
+from clinic_app.accounts.models import User
+from clinic_app.accounts.roles import Can
+from clinic_app.records.models import Diagnosis, Patient, TeamPeriod
+
+
+def periods_seen_by(actor: User) -> QuerySet[TeamPeriod]:
+    if Can.VIEW_CHART not in actor.abilities:
+        return TeamPeriod.objects.none()
+    return TeamPeriod.objects.filter(team__in=actor.team_ids, responsible=True)
+
+
+def patients_visible_to(actor: User) -> QuerySet[Patient]:
+    """Those with one of the actor's teams, and those whom such a team was the last to see."""
+    periods = periods_seen_by(actor).filter(patient=OuterRef("pk"))
+    return Patient.objects.filter(Exists(periods), synthetic=actor.synthetic)
+
+
+def care_teams(path: str = "periods") -> Prefetch:
+    """Prefetches `patient.care`: the responsible periods, with their teams and people."""
+    periods = TeamPeriod.objects.filter(responsible=True).select_related("team__duty_clinician", "keyworker")
+    return Prefetch(path, periods.order_by("start", "id"), to_attr="care")
+
+
+def main_diagnoses(patient_ids: Iterable[int]) -> dict[int, Diagnosis]:
+    """Each patient's latest primary diagnosis or, failing that, their latest of any rank."""
+    diagnoses = Diagnosis.objects.filter(patient__in=patient_ids, in_error=False)
+    ranked = sorted(diagnoses, key=lambda each: (each.rank == Diagnosis.Rank.PRIMARY, each.date, each.pk))
+    return {diagnosis.patient_id: diagnosis for diagnosis in ranked}

@@ -1,0 +1,29 @@
+// What the chart's two plots share.
+
+const style = getComputedStyle(document.documentElement);
+export const colour = (token) => style.getPropertyValue(`--${token}`).trim();
+
+export function dataIn(id) {
+  const script = document.getElementById(id);
+  return script && JSON.parse(script.textContent);
+}
+
+// Plotly reads a subset of HTML in its labels, and a note's words must stay words.
+export const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+export const wrapped = (text) => text.replace(/\s+/g, " ").match(/.{1,60}(\s|$)|.{60}/g).map(escaped).join("<br>");
+
+/** Draws traces whose `customdata` is the address that each mark leads to. */
+export async function draw(element, traces, layout) {
+  const isNew = !element.data;
+  const font = { family: style.fontFamily, size: 12, color: colour("quiet") };
+  const hoverlabel = { bgcolor: "#fff", bordercolor: colour("edge"), align: "left", font: { ...font, color: colour("ink") } };
+  const shared = { font, hoverlabel, showlegend: false, hovermode: "closest", dragmode: false };
+  const marks = traces.map((trace) => ({ type: "scatter", mode: "markers", hoverinfo: "text", cliponaxis: false, ...trace }));
+  await Plotly.react(element, marks, { ...shared, ...layout }, { displayModeBar: false, responsive: true });
+  if (!isNew) return;
+  const point = (cursor) => element.querySelectorAll(".nsewdrag").forEach((area) => (area.style.cursor = cursor));
+  element.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
+  element.on("plotly_hover", () => point("pointer"));
+  element.on("plotly_unhover", () => point(""));
+}

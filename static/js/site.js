@@ -1,0 +1,35 @@
+// What every page shares: requests that fail visibly, and forms that do not lose what was typed.
+
+function showProblem(text) {
+  const toast = Object.assign(document.createElement("p"), { className: "toast error", textContent: text });
+  document.getElementById("messages").replaceChildren(toast);
+}
+
+// Signing in again from another tab changes the CSRF token, so it is read when the form is sent.
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  const token = document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1];
+  if (token && detail.verb === "post") detail.parameters.csrfmiddlewaretoken = token;
+});
+
+document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+  const isOurs = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+  showProblem(isOurs ? xhr.responseText : `The server refused the request (${xhr.status}). Nothing was saved.`);
+});
+
+document.addEventListener("htmx:sendError", () =>
+  showProblem("MindChart cannot be reached. Anything you typed is still here; try again in a moment."),
+);
+
+document.addEventListener("click", ({ target }) => target.closest(".toast")?.remove());
+
+document.addEventListener("input", ({ target }) => {
+  if (target.matches("[data-warn-on-leave] textarea")) target.form.dataset.warnOnLeave = "now";
+});
+
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+  if (detail.xhr.getResponseHeader("HX-Redirect")) delete detail.elt.dataset.warnOnLeave;
+});
+
+window.addEventListener("beforeunload", (event) => {
+  if (document.querySelector('[data-warn-on-leave="now"] textarea')?.value) event.preventDefault();
+});

@@ -1,0 +1,83 @@
+// Suicidality, GAF and CGI-S on one time axis, with admissions shaded.
+
+import { colour, dataIn, draw, escaped } from "./plots.js";
+
+const LANES = {
+  unread: { label: "Not read", symbol: "hourglass-open", color: colour("warning") },
+  not_documented: { label: "Not documented", symbol: "circle", size: 5, color: colour("edge") },
+  not_assessed: { label: "Not assessed", symbol: "x-thin-open", color: colour("neutral") },
+  denied: { label: "Denied", symbol: "circle-open", color: colour("normal") },
+  1: { label: "1 Ideation or passive wish" },
+  2: { label: "2 Intent" },
+  3: { label: "3 Plan" },
+  4: { label: "4 Attempt" },
+};
+const DISCLOSED = { symbol: "square", size: 11, color: colour("danger") };
+const DAY = 24 * 60 * 60 * 1000;
+const series = dataIn("trends-data");
+
+const spelled = (date) => new Date(date).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+
+function trace(points = [], yaxis, look) {
+  return {
+    x: points.map(([date]) => date),
+    y: points.map(([, value]) => value),
+    hovertext: points.map(([date, , words]) => `<b>${escaped(words)}</b><br>${spelled(date)}`),
+    customdata: points.map(([, , , url]) => url),
+    yaxis,
+    ...look,
+  };
+}
+
+function render() {
+  const { suicidality = [], admissions = [] } = series;
+  const lanes = ["unread", "not_documented", "not_assessed", "denied", "1", "2", "3", "4"].filter(
+    (lane) => lane !== "unread" || suicidality.some(([, value]) => value === lane),
+  );
+  const inLanes = lanes.map((lane, y) => {
+    const points = suicidality.filter(([, value]) => value === lane);
+    const { label, ...marker } = LANES[lane];
+    const look = marker.symbol ? { size: 9, line: { width: 1.8, color: marker.color }, ...marker } : DISCLOSED;
+    return trace(points, "y", { name: label, y: points.map(() => y), marker: look });
+  });
+  const rated = { mode: "lines+markers", line: { width: 1, color: colour("edge") }, marker: { size: 7, color: colour("navy") } };
+  const stated = { marker: { symbol: "triangle-up-open", size: 11, color: colour("link"), line: { width: 1.6 } } };
+  const admitted = { y: admissions.map(() => lanes.length), marker: { symbol: "triangle-down", size: 11, color: colour("warning") } };
+
+  const days = [...Object.values(series).flat().map(([date]) => date), ...admissions.map(([, end]) => end)].sort();
+  const [first, last] = [days[0], days.at(-1)].map(Date.parse);
+  const pad = Math.max((last - first) * 0.02, 7 * DAY);
+  const axis = { fixedrange: true, gridcolor: "#edf0f3", zeroline: false, ticklabelstandoff: 6 };
+  const heading = (text, y) => ({ text: `<b>${text}</b>`, x: 0, y, xref: "paper", yref: "paper", xanchor: "left", xshift: -190, yanchor: "bottom", showarrow: false, font: { color: colour("ink"), size: 13 } });
+  const missing = (text, y) => ({ text, x: 0.5, y, xref: "paper", yref: "paper", showarrow: false });
+  const stay = ([start, end]) => ({ type: "rect", layer: "below", yref: "paper", y0: 0, y1: 1, x0: start, x1: end, fillcolor: colour("admission"), opacity: 0.5, line: { width: 1, color: colour("admission") } });
+
+  draw(
+    document.getElementById("trends-plot"),
+    [
+      ...inLanes,
+      trace(admissions, "y", admitted),
+      trace(series.rated_gaf, "y2", rated),
+      trace(series.stated_gaf, "y2", stated),
+      trace(series.cgi_s, "y3", rated),
+    ],
+    {
+      height: 520,
+      margin: { t: 16, r: 12, b: 40, l: 190 },
+      shapes: admissions.map(stay),
+      annotations: [
+        heading("Suicidality", 0.98),
+        heading("GAF (functioning)", 0.53),
+        heading("CGI-S (severity)", 0.23),
+        ...(series.rated_gaf || series.stated_gaf ? [] : [missing("No GAF has been recorded", 0.43)]),
+        ...(series.cgi_s ? [] : [missing("No CGI-S has been recorded", 0.12)]),
+      ],
+      xaxis: { ...axis, type: "date", anchor: "free", position: 0, range: [first - pad, last + pad] },
+      yaxis: { ...axis, domain: [0.62, 1], range: [-0.5, lanes.length + 0.2], tickvals: lanes.map((_, y) => y), ticktext: lanes.map((lane) => LANES[lane].label) },
+      yaxis2: { ...axis, domain: [0.31, 0.55], range: [0, 100], tickvals: [10, 30, 50, 70, 90] },
+      yaxis3: { ...axis, domain: [0, 0.24], range: [0.5, 7.5], tickvals: [1, 3, 5, 7], ticktext: ["1 not ill", "3 mild", "5 marked", "7 extreme"] },
+    },
+  );
+}
+
+if (series) render();

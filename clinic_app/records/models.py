@@ -199,6 +199,7 @@ class Diagnosis(Record):
     class System(models.TextChoices):
         ICD10 = "icd10", "ICD-10"
         ICD9 = "icd9", "ICD-9"
+        SNOMED = "snomed", "SNOMED CT"
 
     class Rank(models.TextChoices):
         PRIMARY = "primary"
@@ -218,6 +219,24 @@ class Diagnosis(Record):
     def __str__(self) -> str:
         words = self.description or icd.name_of(self.system, self.code)
         return f"{words} ({self.code})" if words else f"{self.get_system_display()} {self.code}"
+
+
+class SiteCode(models.Model):
+    """A site's own line in the table of diagnosis groups. It wins over a shipped line for the same code."""
+
+    system = models.CharField("code system", max_length=40)
+    code = models.CharField(max_length=40)
+    group = models.CharField(max_length=3)
+    synthetic = models.BooleanField(editable=False)
+
+    class Meta:
+        ordering = ["system", "code"]
+        constraints = [
+            models.UniqueConstraint(fields=["synthetic", "system", "code"], name="one_group_a_code")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.system} {self.code}"
 
 
 class Medication(Record):

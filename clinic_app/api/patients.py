@@ -1,0 +1,130 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from clinic_app.accounts.models import Team, User
+from clinic_app.accounts.selectors import clinicians_in
+from clinic_app.api.fields import RECORD_FIELDS, Id, PastDate, RecordEdit, RecordInput
+from clinic_app.api.listing import DayFilter, IdFilter, RecordFilters
+from clinic_app.api.records import RecordResource, apply
+from clinic_app.audit.models import Event
+from clinic_app.records import search, services
+from clinic_app.records.models import Patient, TeamPeriod
+from clinic_app.records.selectors import care_teams
+from clinic_app.records.validation import IDENTIFIERS, check_death_date
+
+DETAILS = ["number", "family_name", "given_name", "birth_date", "sex", "ethnicity"]
+
+
+class CareSerializer(serializers.ModelSerializer):
+    team_name = serializers.CharField(source="team.name")
+    keyworker = serializers.CharField(source="keyworker.username", allow_null=True)
+
+    class Meta:
+        model = TeamPeriod
+        fields = ["team", "team_name", "keyworker", "start", "end"]
+
+
+class PatientSerializer(serializers.ModelSerializer):
+    care = CareSerializer(many=True, help_text="The teams that have the patient, or the last that did.")
+
+    class Meta:
+        model = Patient
+        fields = ["id", *DETAILS, "death_date", "care", "synthetic", *RECORD_FIELDS]
+
+
+class NewPatient(RecordInput):
+    team = Id(required=False, help_text="One of your teams. Needed only if you have several.")
+    start = PastDate(required=False, help_text="With the team from. Today unless given.")
+    keyworker = serializers.CharField(required=False, max_length=100, help_text="A clinician's username.")
+
+    class Meta:
+        model = Patient
+        fields = [*DETAILS, "team", "start", "keyworker"]
+        extra_kwargs = {
+            "family_name": {"required": True, "allow_blank": False},
+            "birth_date": {"required": True, "allow_null": False},
+        }
+
+
+class PatientEdit(RecordEdit):
+    class Meta:
+        model = Patient
+        fields = ["version", *DETAILS, "death_date"]
+
+
+class PatientFilters(RecordFilters):
+    number = filters.CharFilter(lookup_expr="iexact", max_length=64)
+    birth_date = DayFilter()
+    team = IdFilter(method="with_team")
+    search = filters.CharFilter(
+        method="matching", max_length=200, help_text="Name, record number, date of birth or diagnosis code."
+    )
+
+    def with_team(self, patients: QuerySet[Patient], _: str, team_id: int) -> QuerySet[Patient]:
+        periods = TeamPeriod.objects.filter(team=team_id, responsible=True)
+        return patients.filter(pk__in=periods.values("patient"))
+
+    def matching(self, patients: QuerySet[Patient], _: str, query: str) -> QuerySet[Patient]:
+        return search.matching(patients, query)
+
+
+class Patients(RecordResource):
+    """The patients of your teams, with those whom one of your teams was the last to see."""
+
+    queryset = Patient.objects.prefetch_related(care_teams())
+    serializer_class = PatientSerializer
+    filterset_class = PatientFilters
+    patient_path = "pk"
+
+    def patient_id_of(self, row: Patient) -> int:
+        return row.pk
+
+    def audit_list(self, patient_ids: Sequence[int]) -> None:
+        self.audit_reads(Event.PATIENT_LISTED, patient_ids)
+
+    @extend_schema(request=NewPatient)
+    def create(self, request: Request) -> Response:
+        """Registers a patient with one of your teams."""
+        values = self.body(NewPatient)
+        team = self.own_team(values.pop("team", None))
+        period: dict[str, Any] = {
+            "start": values.pop("start", timezone.localdate()),
+            "keyworker": keyworker_in(team, values.pop("keyworker", None)),
+        }
+        patient = Patient(**values)
+        services.register_patient(actor=self.actor, patient=patient, team=team, **period)
+        return self.show(patient.pk, status=201)
+
+    @extend_schema(request=PatientEdit)
+    def partial_update(self, request: Request, pk: int) -> Response:
+        """Changes the details that are given. A date of death ends the patient's time with every team."""
+        patient, values = self.get_object(), self.body(PatientEdit)
+        version = values.pop("version")
+        fields = apply(patient, values)
+        if removed := [name for name in IDENTIFIERS if name in fields and not getattr(patient, name)]:
+            raise serializers.ValidationError({name: ["This cannot be removed."] for name in removed})
+        check_death_date(patient.birth_date, patient.death_date)
+        services.edit_patient(actor=self.actor, patient=patient, seen_version=version, fields=fields)
+        return self.show(pk)
+
+    def own_team(self, team_id: int | None) -> Team:
+        match [team for team in self.actor.teams.all() if team_id in (None, team.pk)]:
+            case [only]:
+                return only
+        raise serializers.ValidationError({"team": ["Give the id of one of your teams; /me lists them."]})
+
+
+def keyworker_in(team: Team, username: str | None) -> User | None:
+    if username is None:
+        return None
+    if found := clinicians_in([team.pk]).filter(username=username.lower()).first():
+        return found
+    raise serializers.ValidationError({"keyworker": [f"{team} has no clinician with this username."]})

@@ -96,8 +96,8 @@ def locked_reading(note: Note, seen: Seen) -> Reading:
     if note.revision_number != seen.revision_number:
         raise Stale("This note was revised after you opened it. Nothing was changed; this is the new text.")
     revision = note.current_revision()
-    if not hasattr(revision, "reading"):
-        raise Refusal("This note has not been read yet.")
+    if not hasattr(revision, "reading") or revision.reading.output is None:
+        raise Refusal("This note has not been read.")
     return revision.reading
 
 

@@ -15,6 +15,7 @@ from ml_engine.codebook.suicidality import suicidality_of
 QUOTE_MARGIN = 240
 SUMMARY_VALUES = [
     "revision_number",
+    "is_readable",
     "suicidality_level",
     "suicidality_code",
     "suicidality_conflict",
@@ -35,7 +36,7 @@ def rewrite_findings(
     Finding.objects.filter(note__in=notes).delete()
     Finding.objects.bulk_create((each for note in notes for each in findings[note]), batch_size=2000)
     Summary.objects.bulk_create(
-        (summary_of(note, findings[note]) for note in notes),
+        (summary_of(reading, findings[reading.revision.note]) for reading in readings),
         update_conflicts=True,
         unique_fields=["note"],
         update_fields=SUMMARY_VALUES,
@@ -55,6 +56,8 @@ def corrections_by_note(notes: Sequence[Note]) -> dict[int, list[Correction]]:
 
 def findings_of(reading: Reading, corrections: list[Correction]) -> list[Finding]:
     revision = reading.revision
+    if reading.output is None:
+        return []
     applied = standing_of(corrections, revision).applied
     uncorrected = [each for each in reading.evidence if not any(each.concerns_same(e) for _, e in applied)]
     return [finding(revision, each) for each in uncorrected] + [finding(revision, e, c) for c, e in applied]
@@ -79,15 +82,16 @@ def finding(revision: Revision, evidence: Evidence, correction: Correction | Non
     )
 
 
-def summary_of(note: Note, findings: list[Finding]) -> Summary:
+def summary_of(reading: Reading, findings: list[Finding]) -> Summary:
     upheld = [each for each in findings if not each.rejected]
     codes = {each.code for each in upheld}
     suicidality = suicidality_of(codes)
     # Corrected findings come last, in the order they were made, so a clinician's latest word wins.
     stated_gafs = [each.value for each in upheld if each.code == GAF]
     return Summary(
-        note_id=note.pk,
-        revision_number=note.revision_number,
+        note_id=reading.revision.note_id,
+        revision_number=reading.revision.number,
+        is_readable=reading.output is not None,
         suicidality_level=suicidality.level,
         suicidality_code=suicidality.code or "",
         suicidality_conflict=suicidality.level > 0 and "suicidal.denied" in codes,

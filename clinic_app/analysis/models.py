@@ -14,8 +14,8 @@ class Reading(models.Model):
 
     revision = models.OneToOneField(Revision, models.CASCADE, primary_key=True, related_name="reading")
     model_version = models.CharField(max_length=100)
-    # One list a piece of evidence, in the order of Evidence's fields.
-    output = models.JSONField()
+    # One list a piece of evidence, in the order of Evidence's fields. Null if the note cannot be read.
+    output = models.JSONField(null=True)
     read_at = models.DateTimeField(auto_now=True)
 
     def __str__(self) -> str:
@@ -29,7 +29,7 @@ class Reading(models.Model):
 
     @property
     def evidence(self) -> list[Evidence]:
-        return [Evidence(*row) for row in self.output]
+        return [Evidence(*row) for row in self.output or []]
 
 
 class Claim(models.Model):

@@ -11,6 +11,7 @@ from clinic_app.analysis.models import Reading
 from clinic_app.records.locks import lock_patients
 from clinic_app.records.models import Note, Revision
 from ml_engine.reader import Reader
+from ml_engine.text.language import is_foreign
 
 
 @cache
@@ -58,10 +59,16 @@ def read_notes(note_ids: list[int]) -> None:
 
 
 def read_revisions(reader: Reader, revisions: list[Revision]) -> list[Reading]:
-    prose = [revision for revision in revisions if not revision.note.is_form]
-    forms = [revision for revision in revisions if revision.note.is_form]
+    prose, forms, unreadable = [], [], []
+    for revision in revisions:
+        if revision.note.is_form:
+            forms.append(revision)
+        elif (revision.note.has_no_text and revision.number == 1) or is_foreign(revision.text):
+            unreadable.append(Reading(revision=revision, model_version=reader.version, output=None))
+        else:
+            prose.append(revision)
     analyses = reader.read([each.text for each in prose]) + reader.read_forms([each.text for each in forms])
-    return [
+    return unreadable + [
         Reading.of(revision, reader.version, evidence_in(analysis))
         for revision, analysis in zip(prose + forms, analyses, strict=True)
     ]

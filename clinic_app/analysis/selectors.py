@@ -13,13 +13,14 @@ from clinic_app.records.notes import READ_NOTE
 # Short stock phrases ("Denies SI.") recur without anyone having copied them.
 COPIED_MIN_WORDS = 8
 MAX_COUNTED = 10_000
-IS_READ = Q(summary__revision_number=F("revision_number"))
+IS_READ = Q(summary__revision_number=F("revision_number"), summary__is_readable=True)
 
 
 class Progress(StrEnum):
     READ = auto()
     WAITING = auto()
     FAILED = auto()
+    UNREADABLE = auto()  # A scan, or not in English.
 
 
 def upheld_findings() -> QuerySet[Finding]:
@@ -29,14 +30,20 @@ def upheld_findings() -> QuerySet[Finding]:
 
 
 def summary_of(note: Note) -> Summary | None:
+    return note.summary if stored_progress(note) == Progress.READ else None
+
+
+def stored_progress(note: Note) -> Progress:
     summary = getattr(note, "summary", None)
-    return summary if summary and summary.revision_number == note.revision_number else None
+    if not summary or summary.revision_number != note.revision_number:
+        return Progress.WAITING
+    return Progress.READ if summary.is_readable else Progress.UNREADABLE
 
 
 def progress_of(notes: Iterable[Note]) -> dict[int, Progress]:
     """Select the notes with their summaries, and this takes one query at most."""
-    progress = {note.pk: Progress.READ if summary_of(note) else Progress.WAITING for note in notes}
-    unread = [pk for pk, each in progress.items() if each != Progress.READ]
+    progress = {note.pk: stored_progress(note) for note in notes}
+    unread = [pk for pk, each in progress.items() if each == Progress.WAITING]
     failed = Job.objects.filter(kind=READ_NOTE, subject_id__in=unread, failed=True)
     return progress | dict.fromkeys(failed.values_list("subject_id", flat=True), Progress.FAILED)
 

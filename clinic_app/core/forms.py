@@ -90,6 +90,8 @@ class VersionedForm(forms.ModelForm):
 
     def _saved(self, name: str) -> Any:
         value, field = self[name].initial, self.fields[name]
+        if isinstance(value, bool):
+            return "Yes" if value else "No"
         if not isinstance(field, forms.ChoiceField):
             return value
         chosen = value if isinstance(value, list) else [value]

@@ -13,7 +13,7 @@ const MARKERS = {
   blank: { symbol: "circle", size: 3, color: colour("edge") },
   unread: {},
 };
-const UNREAD = { waiting: "Waiting to be read", failed: "The note could not be read" };
+const UNREAD = { waiting: "Waiting to be read", failed: "The note could not be read", unreadable: "Not read: no English text" };
 
 const data = dataIn("timeline-data");
 const plot = document.getElementById("timeline-plot");

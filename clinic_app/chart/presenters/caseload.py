@@ -14,7 +14,10 @@ from clinic_app.records.search import matching
 from clinic_app.records.selectors import care_teams, main_diagnoses, periods_seen_by
 
 PATIENTS_A_PAGE = 40
-LATEST_IS_READ = Q(latest_note__summary__revision_number=F("latest_note__revision_number"))
+LATEST_IS_READ = Q(
+    latest_note__summary__revision_number=F("latest_note__revision_number"),
+    latest_note__summary__is_readable=True,
+)
 SORT_KEYS: dict[str, Any] = {
     "name": F("search_key"),
     "number": F("number"),

@@ -13,6 +13,7 @@ WORDS = {
     Status.NOT_DOCUMENTED: "Not documented",
     Progress.WAITING: "Waiting to be read",
     Progress.FAILED: "Reading failed",
+    Progress.UNREADABLE: "Not read: no English text",
 }
 
 

@@ -27,7 +27,7 @@ def overview(request: SignedInRequest, patient_id: int) -> HttpResponse:
         patient,
         "chart/chart.html",
         waiting=unread.count(Progress.WAITING),
-        failed=unread.count(Progress.FAILED),
+        failed=len(unread) - unread.count(Progress.WAITING),
         changes=Changes(patient),
         timeline=Timeline(patient, request.GET.get("page")),
         trends=Trends(patient),

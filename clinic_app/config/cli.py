@@ -3,14 +3,25 @@
 import os
 import sys
 
+import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import OperationalError
 
 
-def main() -> None:
+def choose_settings() -> None:
     # Not setdefault: a variable left in the shell by another Django project must not be picked up.
     os.environ["DJANGO_SETTINGS_MODULE"] = "clinic_app.config.settings"
+
+
+def set_up_django() -> None:
+    """For programs that use the models outside a command."""
+    choose_settings()
+    django.setup()
+
+
+def main() -> None:
+    choose_settings()
     try:
         execute_from_command_line(sys.argv)
     except ImproperlyConfigured as error:

@@ -123,9 +123,12 @@ def test_conflicting_statements_stand_side_by_side(browser, patient):
 def test_copied_text_is_marked_but_a_stock_phrase_is_not(patient):
     text = "She has been feeling depressed ever since the shop closed down. Denies SI."
     later, earlier = write_note(patient, text, days=1), write_note(patient, text, days=20)
-    sources = lambda note: {
-        line.finding.code: line.copied_from for lines in NotePage(note).groups.values() for line in lines
-    }  # noqa: E731
+
+    def sources(note):
+        return {
+            line.finding.code: line.copied_from for lines in NotePage(note).groups.values() for line in lines
+        }
+
     assert sources(later) == {"mood.depressed": earlier, "suicidal.denied": None}
     assert set(sources(earlier).values()) == {None}
 

@@ -40,7 +40,8 @@ def select_words(page, words):
     """Drags the mouse across the words, as a person would."""
     box = page.evaluate(
         """words => {
-            const nodes = document.createTreeWalker(document.getElementById("note-text"), NodeFilter.SHOW_TEXT);
+            const text = document.getElementById("note-text");
+            const nodes = document.createTreeWalker(text, NodeFilter.SHOW_TEXT);
             while (!nodes.nextNode().data.includes(words));
             const range = new Range(), at = nodes.currentNode.data.indexOf(words);
             range.setStart(nodes.currentNode, at);
@@ -139,7 +140,8 @@ def test_the_demo_clinic_is_large_and_really_read(demo):
     wait_for(lambda: demo.run("result = not Job.objects.filter(kind='read_note').exists()"), seconds=300)
     patients, teams, real, unread = demo.run("""
         unread = Note.objects.filter(summary=None).count()
-        result = Patient.objects.count(), Team.objects.count(), Patient.objects.filter(synthetic=False).count(), unread
+        real = Patient.objects.filter(synthetic=False).count()
+        result = Patient.objects.count(), Team.objects.count(), real, unread
     """)
     assert (patients >= 500, teams, real, unread) == (True, 3, 0, 0)
 

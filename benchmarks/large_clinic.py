@@ -1,0 +1,88 @@
+"""Builds a large synthetic clinic quickly, for timing pages.
+
+A seed clinic goes through the real reader. Its rows are then copied in SQL with shifted ids, since reading a
+million notes would take hours and change nothing that a page does.
+"""
+
+from datetime import timedelta
+
+from django.core.management.color import no_style
+from django.db import connection, transaction
+from django.db.models import Field, Max, Model
+from django.utils import timezone
+from django.utils.module_loading import autodiscover_modules
+
+from clinic_app.alerts.models import Alert, Disclosure
+from clinic_app.analysis.models import Finding, Reading, Summary
+from clinic_app.demo.loading import load_demo
+from clinic_app.jobs.models import Lane
+from clinic_app.jobs.runner import Runner
+from clinic_app.records.models import Diagnosis, Note, Patient, Revision, TeamPeriod, Visit
+from clinic_app.records.notes import add_notes
+
+SEED_PATIENTS = 250
+COPIED: list[type[Model]] = [
+    Patient,
+    TeamPeriod,
+    Visit,
+    Diagnosis,
+    Note,
+    Revision,
+    Reading,
+    Summary,
+    Finding,
+    Alert,
+    Disclosure,
+]
+
+
+def build(patients: int, password: str) -> None:
+    load_demo(password, min(patients, SEED_PATIENTS))
+    run_jobs(Lane.NOTES)
+    if copies := -(-patients // SEED_PATIENTS) - 1:
+        multiply(copies)
+
+
+def add_long_record(patient: Patient, notes: int) -> None:
+    texts = Revision.objects.order_by("pk").values_list("text", flat=True)[:notes]
+    today = timezone.localdate()
+    drafts = [
+        (Note(patient=patient, date=today - timedelta(20 + 2 * n)), text) for n, text in enumerate(texts)
+    ]
+    add_notes(actor=None, drafts=drafts)
+    run_jobs(Lane.NOTES)
+
+
+def run_jobs(lane: Lane) -> None:
+    autodiscover_modules("handlers")
+    runner = Runner(lane)
+    while runner.run_next_batch():
+        pass
+
+
+@transaction.atomic
+def multiply(copies: int) -> None:
+    strides = {model: model._default_manager.aggregate(top=Max("pk"))["top"] or 0 for model in COPIED}
+    quoted = connection.ops.quote_name
+
+    def copy_of(field: Field) -> str:
+        column = quoted(str(field.column))
+        if stride := strides.get(field.related_model or (field.model if field.primary_key else Model)):
+            return f"{column} + n * {stride}"
+        if field.model is Patient and field.name in ("number", "search_key"):
+            return f"{column} || '-' || n"
+        return column
+
+    counter = f"WITH RECURSIVE copy(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copy WHERE n < {copies})"
+    with connection.constraint_checks_disabled(), connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("SET LOCAL session_replication_role = replica")  # Skips foreign key checks.
+        for model in COPIED:
+            table, fields = quoted(model._meta.db_table), model._meta.concrete_fields
+            columns = ", ".join(quoted(str(field.column)) for field in fields)
+            values = ", ".join(map(copy_of, fields))
+            cursor.execute(
+                f"INSERT INTO {table} ({columns}) {counter} SELECT {values} FROM copy, {table} ORDER BY n"
+            )
+        for sql in connection.ops.sequence_reset_sql(no_style(), COPIED):
+            cursor.execute(sql)

@@ -1,0 +1,1 @@
+"""A patient as FHIR R4."""

@@ -1,0 +1,32 @@
+"""The parts that resources share. A value of None is dropped when the bundle is written."""
+
+from typing import Any
+
+Json = dict[str, Any]
+
+HL7 = "http://terminology.hl7.org/CodeSystem"
+# Local code systems. Three are kept apart so that no receiver can take one kind of score for another.
+RATING = "urn:mindchart:clinician-rating"
+READING = "urn:mindchart:note-reading"
+ESTIMATE = "urn:mindchart:estimate"
+
+
+def local(name: str) -> str:
+    return f"urn:mindchart:{name}"
+
+
+def coding(system: str, code: str, display: str | None = None) -> Json:
+    return {"system": system, "code": code, "display": display}
+
+
+def concept(system: str, code: str, display: str | None = None) -> Json:
+    return {"coding": [coding(system, code, display)], "text": display}
+
+
+def reference(resource_type: str, key: object) -> Json | None:
+    return None if key is None else {"reference": f"{resource_type}/{key}"}
+
+
+def resource(resource_type: str, key: object, patient_id: int, **elements: Any) -> Json:
+    """`key` tells it from the others of its type, and is what `reference` takes."""
+    return {"resourceType": resource_type, "id": key, "subject": reference("Patient", patient_id), **elements}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import NON_FIELD_ERRORS, RequestDataTooBig
 from django.core.exceptions import ValidationError as InvalidRecord
 from django.http import Http404
 from rest_framework import serializers
@@ -21,7 +21,10 @@ def respond_to(error: Exception, context: dict[str, Any]) -> Response | None:
         case RequestDataTooBig():
             return Response({"detail": "The request is over the limit of 16 MB."}, status=413)
         case InvalidRecord():
-            error = serializers.ValidationError(serializers.as_serializer_error(error))
+            causes = serializers.as_serializer_error(error).items()
+            error = serializers.ValidationError(
+                {"non_field_errors" if name == NON_FIELD_ERRORS else name: each for name, each in causes}
+            )
         case Http404():
             error = NotFound("It does not exist, or its patient is not with one of your teams.")
     return exception_handler(error, context)

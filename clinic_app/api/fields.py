@@ -7,6 +7,7 @@ from rest_framework import serializers
 
 from clinic_app.api.listing import MAX_ID
 from clinic_app.core.forms import PastDateField
+from ml_engine.text import problem_with
 
 RECORD_FIELDS = ["version", "recorded_at", "in_error", "error_reason"]
 
@@ -29,6 +30,19 @@ class PastDate(serializers.DateField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.validators.append(PastDateField().validate)
+
+
+class NoteText(serializers.CharField):
+    """Kept exactly as sent, since offsets count its characters."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(trim_whitespace=False, **kwargs)
+
+    def to_internal_value(self, data: Any) -> str:
+        text = super().to_internal_value(data)
+        if problem := problem_with(text):
+            raise serializers.ValidationError(problem)
+        return text
 
 
 class Versioned(Input):

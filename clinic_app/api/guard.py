@@ -3,6 +3,7 @@ from typing import Any, cast
 
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
+from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from clinic_app.accounts.models import User
@@ -39,6 +40,11 @@ class GuardedView(APIView):
     @property
     def actor(self) -> User:
         return cast(User, self.request.user)
+
+    def body(self, kind: type[Serializer]) -> dict[str, Any]:
+        serializer = kind(data=self.request.data)
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data
 
     def audit_reads(self, event: Event, patient_ids: Iterable[int], **detail: Any) -> None:
         audit.record_reads(self.actor, event, patient_ids, via="api", **detail)

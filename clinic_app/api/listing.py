@@ -30,17 +30,19 @@ class Pages(CursorPagination):
         return cursor
 
 
-class StrictFilters(filters.DjangoFilterBackend):
+def check_parameters(request: Request, known: list[str]) -> None:
     """Refuses a misspelt or empty filter, which would otherwise answer with every patient's rows."""
+    for name, values in request.query_params.lists():
+        if name not in known:
+            raise ValidationError({name: [f"No such parameter. There are: {', '.join(known)}."]})
+        if len(values) > 1 or not values[0].strip():
+            raise ValidationError({name: ["Give one value."]})
 
+
+class StrictFilters(filters.DjangoFilterBackend):
     def filter_queryset(self, request: Request, queryset: QuerySet[Any], view: Any) -> QuerySet[Any]:
         filterset = self.get_filterset_class(view, queryset)
-        known = [*(filterset.base_filters if filterset else []), "cursor", "page_size"]
-        for name, values in request.query_params.lists():
-            if name not in known:
-                raise ValidationError({name: [f"No such parameter. There are: {', '.join(known)}."]})
-            if len(values) > 1 or not values[0].strip():
-                raise ValidationError({name: ["Give one value."]})
+        check_parameters(request, [*(filterset.base_filters if filterset else []), "cursor", "page_size"])
         return super().filter_queryset(request, queryset, view)
 
 

@@ -18,7 +18,7 @@ from clinic_app.audit.models import Event
 from clinic_app.records import search, services
 from clinic_app.records.models import Patient, TeamPeriod
 from clinic_app.records.selectors import care_teams
-from clinic_app.records.validation import IDENTIFIERS, check_death_date
+from clinic_app.records.validation import check_patient
 
 DETAILS = ["number", "family_name", "given_name", "birth_date", "sex", "ethnicity"]
 
@@ -109,9 +109,7 @@ class Patients(RecordResource):
         patient, values = self.get_object(), self.body(PatientEdit)
         version = values.pop("version")
         fields = apply(patient, values)
-        if removed := [name for name in IDENTIFIERS if name in fields and not getattr(patient, name)]:
-            raise serializers.ValidationError({name: ["This cannot be removed."] for name in removed})
-        check_death_date(patient.birth_date, patient.death_date)
+        check_patient(patient, fields)
         services.edit_patient(actor=self.actor, patient=patient, seen_version=version, fields=fields)
         return self.show(pk)
 

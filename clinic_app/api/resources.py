@@ -6,7 +6,6 @@ from typing import Any
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
@@ -19,8 +18,8 @@ from clinic_app.records.models import Patient
 from clinic_app.records.selectors import patients_visible_to
 
 
-class Resource(GuardedView, GenericViewSet):
-    """Answers GET for a list and for one row. A subclass gives `queryset` and `serializer_class`."""
+class Listing(GuardedView, GenericViewSet):
+    """Answers GET with a page of rows. A subclass gives `queryset` and `serializer_class`."""
 
     ability = Can.VIEW_CHART
     lookup_value_converter = "int"
@@ -32,10 +31,6 @@ class Resource(GuardedView, GenericViewSet):
         if getattr(self, "swagger_fake_view", False):
             return self.queryset.none()
         return self.queryset.filter(**{f"{self.patient_path}__in": patients_visible_to(self.actor)})
-
-    def get_object(self) -> Any:
-        """Filters are for lists: a row that they hide by default can still be fetched by its id."""
-        return get_object_or_404(self.get_queryset(), pk=self.kwargs["pk"])
 
     def patient_id_of(self, row: Any) -> int:
         return row.patient_id
@@ -52,6 +47,14 @@ class Resource(GuardedView, GenericViewSet):
     def audit_list(self, patient_ids: Sequence[int]) -> None:
         self.audit_reads(self.logs, patient_ids, listed=self.queryset.model._meta.model_name)
 
+
+class Resource(Listing):
+    """A listing whose rows can also be fetched by id."""
+
+    def get_object(self) -> Any:
+        """Filters are for lists: a row that they hide by default can still be fetched by its id."""
+        return get_object_or_404(self.get_queryset(), pk=self.kwargs["pk"])
+
     def retrieve(self, request: Request, pk: int) -> Response:
         return self.show(pk)
 
@@ -61,11 +64,6 @@ class Resource(GuardedView, GenericViewSet):
         self.prepare([row])
         self.audit_reads(self.logs, [self.patient_id_of(row)], **{f"{row._meta.model_name}_id": pk})
         return Response(self.get_serializer(row).data, status=status)
-
-    def body(self, kind: type[serializers.Serializer]) -> dict[str, Any]:
-        serializer = kind(data=self.request.data)
-        serializer.is_valid(raise_exception=True)
-        return serializer.validated_data
 
     def patient_in_scope(self, patient_id: int) -> Patient:
         return get_object_or_404(patients_visible_to(self.actor), pk=patient_id)

@@ -18,13 +18,13 @@ ERRORS = {
     "401": "The token is missing, unknown, revoked or expired.",
     "403": "Your role does not allow this.",
     "404": "It does not exist, or its patient is not with one of your teams.",
+    "422": "It was refused, for the reason given.",
     "429": "Too many requests. Wait for the seconds in `Retry-After`.",
 }
 WRITE_ERRORS = {
     "409": "It was changed after you read it. Read it again.",
     "413": "The request is too large.",
     "415": "The body is not of a type that is taken here.",
-    "422": "The change was refused, for the reason given.",
 }
 
 

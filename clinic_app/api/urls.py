@@ -1,7 +1,14 @@
 from django.urls import path
 
 from clinic_app.api import crisis, docs, imports, screening
+from clinic_app.api.analyze import Analyze
+from clinic_app.api.codebook import Codebook
+from clinic_app.api.corrections import Corrections
+from clinic_app.api.entries import Diagnoses, Visits
+from clinic_app.api.exports import FhirExport, TableExport
+from clinic_app.api.findings import Findings
 from clinic_app.api.me import Me
+from clinic_app.api.notes import Notes
 from clinic_app.api.patients import Patients
 from clinic_app.api.resources import routes
 
@@ -9,7 +16,16 @@ urlpatterns = [
     path("", docs.browser, name="api_docs"),
     path("schema", docs.schema, name="api_schema"),
     path("me", Me.as_view(), name="api_me"),
+    path("codebook", Codebook.as_view(), name="api_codebook"),
+    path("analyze", Analyze.as_view(), name="api_analyze"),
     *routes("patients", Patients),
+    path("patients/<int:pk>/fhir", FhirExport.as_view(), name="api_fhir"),
+    *routes("visits", Visits),
+    *routes("diagnoses", Diagnoses),
+    *routes("notes", Notes),
+    *routes("findings", Findings),
+    *routes("corrections", Corrections),
+    path("exports/<slug:table>.<slug:suffix>", TableExport.as_view(), name="api_export"),
     *imports.urlpatterns,
     *crisis.urlpatterns,
     *screening.urlpatterns,

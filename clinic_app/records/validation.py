@@ -1,6 +1,6 @@
 """Checks on a record that someone has entered. Each error names the field that is at fault."""
 
-from datetime import date
+from collections.abc import Collection
 
 from django.core.exceptions import ValidationError
 
@@ -11,25 +11,38 @@ from clinic_app.records.models import Diagnosis, Note, Patient, Visit
 IDENTIFIERS = ("family_name", "birth_date")
 
 
-def check_death_date(born: date | None, died: date | None) -> None:
-    if born and died and died < born:
+def check_patient(patient: Patient, edited: Collection[str]) -> None:
+    if removed := [name for name in IDENTIFIERS if name in edited and not getattr(patient, name)]:
+        raise ValidationError(dict.fromkeys(removed, "This cannot be removed."))
+    if patient.birth_date and patient.death_date and patient.death_date < patient.birth_date:
         raise ValidationError({"death_date": "This is before the date of birth."})
 
 
-def check_born_by(patient: Patient, day: date | None, field: str) -> None:
-    if patient.birth_date and day and day < patient.birth_date:
-        raise ValidationError({field: "This is before the patient was born."})
+def check_entry(entry: Visit | Diagnosis | Note, edited: Collection[str] | None = None) -> None:
+    """`edited` is None for a new entry. A diagnosis's code is put in the form in which codes are stored."""
+
+    def touches(*names: str) -> bool:
+        return edited is None or any(name in edited for name in names)
+
+    dated_by, born = "start" if isinstance(entry, Visit) else "date", entry.patient.birth_date
+    if born and getattr(entry, dated_by) < born:
+        raise ValidationError({dated_by: "This is before the patient was born."})
+    if isinstance(entry, Visit):
+        entry.validate_constraints()
+    elif entry.visit_id and touches("visit", "visit_id"):
+        check_visit_of(entry.patient, entry.visit_id)
+    if isinstance(entry, Diagnosis) and entry.system in Diagnosis.System.values and touches("system", "code"):
+        entry.code = checked_code(entry.system, entry.code)
 
 
-def check_visit_of(entry: Diagnosis | Note, visit: Visit | None) -> None:
-    if visit and (visit.patient_id != entry.patient_id or visit.in_error):
+def check_visit_of(patient: Patient, visit_id: int) -> None:
+    if not patient.visits.filter(pk=visit_id, in_error=False).exists():
         raise ValidationError({"visit": "This patient has no such visit."})
 
 
 def checked_code(system: str, typed: str) -> str:
-    """The code as it is stored. Only ICD codes have a shape to check."""
-    if system not in icd.SHAPES:
-        return typed
     if code := icd.normalised(system, typed):
         return code
-    raise ValidationError({"code": f"{typed} is not the shape of an {Diagnosis.System(system).label} code."})
+    raise ValidationError(
+        {"code": f"{typed} is not the shape of a code in {Diagnosis.System(system).label}."}
+    )

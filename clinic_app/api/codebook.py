@@ -1,0 +1,35 @@
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from clinic_app.accounts.roles import Can
+from clinic_app.api.guard import GuardedView
+from ml_engine.codebook import FACTORS, SYNDROMES, Kind
+
+
+class DefinitionSerializer(serializers.Serializer):
+    code = serializers.CharField()
+    label = serializers.CharField()
+    definition = serializers.CharField()
+
+
+class FactorDefinitionSerializer(DefinitionSerializer):
+    index = serializers.IntegerField(help_text="Its place in the SA vector, from 1.")
+    category = serializers.CharField()
+    kind = serializers.ChoiceField([each.value for each in Kind])
+
+
+class CodebookSerializer(serializers.Serializer):
+    factors = FactorDefinitionSerializer(many=True)
+    syndromes = DefinitionSerializer(many=True)
+
+
+class Codebook(GuardedView):
+    ability = Can.USE_ACCOUNT
+    serializer_class = CodebookSerializer
+
+    def get(self, request: Request) -> Response:
+        """What the codes of findings mean. The one other code, `gaf`, is a GAF that a note states."""
+        return Response(
+            CodebookSerializer({"factors": FACTORS.values(), "syndromes": SYNDROMES.values()}).data
+        )

@@ -50,7 +50,8 @@ def edit_period(*, actor: User, period: TeamPeriod, seen_version: int, fields: l
     lock_patients([period.patient_id])
     period.advance_from(seen_version)
     check_period(period)
-    period.save(update_fields=fields)
+    period.assumed = False
+    period.save(update_fields=[*fields, "assumed"])
     settle_responsibility(period.patient)
     audit.record(actor, Event.RECORD_EDITED, period.patient, period_id=period.pk, fields=fields)
 
@@ -81,9 +82,9 @@ def follow_death_date(*, actor: User, patient: Patient) -> None:
 
 
 def close(actor: User, period: TeamPeriod, end: date, ending: TeamPeriod.Ending) -> None:
-    period.end, period.ending = end, ending
+    period.end, period.ending, period.assumed = end, ending, False
     check_dates(period)
-    period.save(update_fields=["end", "ending"])
+    period.save(update_fields=["end", "ending", "assumed"])
     audit.record(actor, Event.LEFT_TEAM, period.patient, team_id=period.team_id, ending=ending)
 
 

@@ -77,6 +77,8 @@ class TeamPeriod(Versioned):
     start = models.DateField()
     end = models.DateField(null=True, blank=True)
     ending = models.CharField(max_length=10, choices=Ending, blank=True)
+    # An import gave no period, so this one is stretched over the patient's records until someone states it.
+    assumed = models.BooleanField(default=False, editable=False)
     # Derived by care.settle_responsibility: the open periods or, with none open, the last to end.
     responsible = models.BooleanField(default=True, editable=False)
 

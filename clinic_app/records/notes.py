@@ -11,10 +11,11 @@ from django.utils import timezone
 
 from clinic_app.accounts.models import User
 from clinic_app.audit import log as audit
-from clinic_app.audit.models import AuditEntry, Event
+from clinic_app.audit.models import Event
 from clinic_app.core.errors import Refusal
 from clinic_app.jobs.models import Priority
 from clinic_app.jobs.services import enqueue
+from clinic_app.records.bulk import insert
 from clinic_app.records.locks import lock_patients
 from clinic_app.records.models import Note, Patient, Revision
 from ml_engine.text import problem_with
@@ -47,13 +48,17 @@ def add_notes(
     for _, text in drafts:
         check_text(text)
     patients = lock_patients({note.patient_id for note, _ in drafts})
-    notes = Note.objects.bulk_create(note for note, _ in drafts)
-    Revision.objects.bulk_create(
-        Revision(note=note, number=1, text=text, saved_by=actor) for note, text in drafts
+    store_notes(actor, drafts, priority)
+    insert(
+        [audit.entry(actor, Event.RECORD_CREATED, patients[n.patient_id], note_id=n.pk) for n, _ in drafts]
     )
-    AuditEntry.objects.bulk_create(
-        audit.entry(actor, Event.RECORD_CREATED, patients[note.patient_id], note_id=note.pk) for note in notes
-    )
+
+
+def store_notes(actor: User | None, drafts: Sequence[tuple[Note, str]], priority: Priority | None) -> None:
+    """For a caller that has checked the texts, holds the patients' locks and writes the audit entries."""
+    notes, saved_by = [note for note, _ in drafts], actor and actor.pk
+    insert(notes)
+    insert([Revision(note_id=note.pk, number=1, text=text, saved_by_id=saved_by) for note, text in drafts])
     announce_change(notes, priority)
 
 

@@ -1,11 +1,13 @@
 """Reading records. Everything a user is shown starts from `patients_visible_to`."""
 
 from collections.abc import Iterable
+from datetime import date
 
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 
 from clinic_app.accounts.models import User
 from clinic_app.accounts.roles import Can
+from clinic_app.records import icd
 from clinic_app.records.models import Diagnosis, Patient, TeamPeriod
 
 
@@ -28,7 +30,11 @@ def care_teams(path: str = "periods") -> Prefetch:
 
 
 def main_diagnoses(patient_ids: Iterable[int]) -> dict[int, Diagnosis]:
-    """Each patient's latest primary diagnosis or, failing that, their latest of any rank."""
+    """Each patient's latest primary diagnosis; failing that, the latest psychiatric one; else the latest."""
+
+    def standing(each: Diagnosis) -> tuple[bool, bool, date, int]:
+        primary = each.rank == Diagnosis.Rank.PRIMARY
+        return primary, primary or bool(icd.name_of(each.system, each.code)), each.date, each.pk
+
     diagnoses = Diagnosis.objects.filter(patient__in=patient_ids, in_error=False)
-    ranked = sorted(diagnoses, key=lambda each: (each.rank == Diagnosis.Rank.PRIMARY, each.date, each.pk))
-    return {diagnosis.patient_id: diagnosis for diagnosis in ranked}
+    return {diagnosis.patient_id: diagnosis for diagnosis in sorted(diagnoses, key=standing)}

@@ -1,0 +1,1 @@
+"""Comparing staged rows with the record, and storing what is new."""

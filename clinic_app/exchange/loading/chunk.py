@@ -1,0 +1,184 @@
+"""One transaction's rows, and who and what they refer to."""
+
+from dataclasses import asdict
+from datetime import date
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models.functions import Upper
+
+from clinic_app.accounts.models import Team, User
+from clinic_app.accounts.selectors import clinicians_in
+from clinic_app.core.errors import Refusal
+from clinic_app.exchange.loading.ledger import Ledger
+from clinic_app.exchange.loading.tally import Tally
+from clinic_app.exchange.models import Hold, Import, Link, Problem
+from clinic_app.exchange.rows import MAX_LISTED_PROBLEMS, Row
+from clinic_app.exchange.stage import Stage
+from clinic_app.records.locks import lock_patients
+from clinic_app.records.models import Patient, TeamPeriod, Visit, searchable
+
+# What a dry run would have created gets an id that no real row has.
+pretend_ids = count(-1, -1)
+
+
+class Held(Refusal):
+    def __init__(self, cause: str, hold: Hold | None) -> None:
+        super().__init__(cause)
+        self.hold = hold
+
+
+class KnownVisit(NamedTuple):
+    pk: int
+    patient_id: int | None
+    start: date
+
+
+class Chunk:
+    def __init__(self, run: Import, stage: Stage, rows: list[Row], tally: Tally, *, dry: bool) -> None:
+        self.run, self.stage, self.rows, self.tally, self.dry = run, stage, rows, tally, dry
+        self.ledger = Ledger(run, run.started_by, dry=dry)
+        self.problems: list[Problem] = []
+        self.refused: dict[str, bool] = {}
+        self.clinicians: dict[int, list[User]] = {}
+        self.team_id = self.team_named(run.team_name)
+        self.links = {link.key: link for link in self.links_to(rows[0].kind, {row.key for row in rows})}
+
+        visit_keys = {row.visit for row in rows if row.visit}
+        staged_visits = stage.get("visits", visit_keys)
+        for row in rows:
+            if not row.patient and row.visit in staged_visits:
+                row.patient = staged_visits[row.visit].patient
+        self.keys = {row.patient for row in rows} | {visit.patient for visit in staged_visits.values()}
+        self.staged, self.refused_patients = (
+            stage.get("patients", self.keys),
+            stage.refused("patients", self.keys),
+        )
+        self.with_periods = stage.patients_with("periods", self.keys)
+        holds = Hold.objects.filter(source=run.source, decision="", key__in=self.keys).order_by("raised_at")
+        self.holds = {hold.key: hold for hold in holds}
+        self.visits = self.stored_visits(visit_keys)
+        self.find_patients()
+        if dry:
+            for key in staged_visits.keys() - stage.refused("visits", visit_keys).keys() - self.visits.keys():
+                visit = staged_visits[key]
+                if start := visit.values.get("start"):
+                    self.visits[key] = KnownVisit(
+                        next(pretend_ids), self.ids.get(visit.patient), date.fromisoformat(start)
+                    )
+
+    def links_to(self, kind: str, keys: set[str]) -> QuerySet[Link]:
+        return Link.objects.filter(source_id=self.run.source_id, kind=kind, key__in=keys)
+
+    def stored_visits(self, keys: set[str]) -> dict[str, KnownVisit]:
+        key_of = dict(self.links_to("visits", keys).values_list("record_id", "key"))
+        stored = Visit.objects.filter(pk__in=key_of).values_list("pk", "patient_id", "start")
+        return {key_of[each[0]]: KnownVisit(*each) for each in stored}
+
+    def find_patients(self) -> None:
+        self.ids = dict(self.links_to("patients", self.keys).values_list("key", "record_id"))
+        unknown = self.keys - self.ids.keys() - {""}
+        # A patient whom no source has sent was typed in, and is known by record number.
+        typed_in = self.numbered(unknown - self.staged.keys())
+        self.ids |= {
+            key: typed_in[key.upper()].pk
+            for key in unknown
+            if key.upper() in typed_in and not typed_in[key.upper()].linked
+        }  # type: ignore[attr-defined]
+        numbers = {row.values.get("number") or row.key for row in self.rows if row.kind == "patients"}
+        self.by_number = self.numbered(numbers)
+        others = [
+            each.patient_id for each in [*self.links.values(), *self.visits.values()] if each.patient_id
+        ]
+        self.patients = lock_patients({*self.ids.values(), *others, *(p.pk for p in self.by_number.values())})
+        if self.dry:
+            for key in unknown & self.staged.keys() - self.refused_patients.keys():
+                if self.rows[0].kind != "patients":
+                    self.ids[key] = pk = next(pretend_ids)
+                    self.patients[pk] = Patient(pk=pk, number=key)
+
+    def numbered(self, numbers: set[str]) -> dict[str, Patient]:
+        linked = Exists(Link.objects.filter(kind="patients", record_id=OuterRef("pk")))
+        patients = Patient.objects.filter(synthetic=self.run.source.synthetic, in_error=False)
+        # SQLite raises the case of ASCII letters only.
+        spellings = (
+            numbers | {number.upper() for number in numbers} | {n.encode().upper().decode() for n in numbers}
+        )
+        found = patients.alias(upper=Upper("number")).filter(upper__in=spellings).annotate(linked=linked)
+        return {patient.number.upper(): patient for patient in found}
+
+    @cached_property
+    def teams_of(self) -> dict[int, set[int]]:
+        teams: dict[int, set[int]] = {}
+        responsible = TeamPeriod.objects.filter(patient__in=list(self.patients), responsible=True)
+        for patient_id, team_id in responsible.values_list("patient", "team"):
+            teams.setdefault(patient_id, set()).add(team_id)
+        return teams
+
+    def patient_of(self, row: Row) -> Patient:
+        key = row.patient
+        if self.refused_patients.get(key) or (key in self.holds and key not in self.staged):
+            raise Held(
+                f"Patient {key} is held for review, and this row waits with them.", self.holds.get(key)
+            )
+        if key in self.refused_patients:
+            raise Refusal(f"The row for patient {key} was rejected.")
+        owner = None if key else self.links.get(row.key) or self.visits.get(row.visit or "")
+        if (pk := owner.patient_id if owner else self.ids.get(key)) is None:
+            if not key:
+                raise Refusal("The row names no patient, and nothing known that would tell whose it is.")
+            named = "that its FHIR reference names" if key.startswith(("Patient?", "urn:")) else key
+            zeros = " Check for lost leading zeros." if key.isdigit() else ""
+            raise Refusal(f"No patient {named} has come from {self.run.source}.{zeros}")
+        return self.patients[pk]
+
+    def may_change(self, key: str, patient: Patient) -> bool:
+        if self.run.any_team or self.run.releases_id or key in self.with_periods:
+            return True
+        return self.team_id in self.teams_of.get(patient.pk, {self.team_id})
+
+    def team_named(self, name: str) -> int:
+        teams = self.tally.teams
+        if name.lower() not in teams:
+            synthetic = self.run.source.synthetic
+            known = (t for t in Team.objects.filter(synthetic=synthetic) if t.name.lower() == name.lower())
+            if not (team := next(known, None)):
+                self.tally.new_teams.append(name)
+                team = (
+                    Team(pk=next(pretend_ids))
+                    if self.dry
+                    else Team.objects.create(name=name, synthetic=synthetic)
+                )
+            teams[name.lower()] = team.pk
+        return teams[name.lower()]
+
+    def keyworker_id(self, name: str, team_id: int) -> int | None:
+        if team_id not in self.clinicians:
+            self.clinicians[team_id] = list(clinicians_in([team_id]))
+        named = [
+            u
+            for u in self.clinicians[team_id]
+            if searchable(name) in (u.username.lower(), searchable(u.name))
+        ]
+        if name and len(named) != 1:
+            self.tally.remarks["Keyworkers left out, as no one clinician in the team has that name"] += 1
+        return named[0].pk if len(named) == 1 else None
+
+    def reject(self, row: Row, refusal: Refusal) -> None:
+        held = self.refused[row.key] = isinstance(refusal, Held)
+        self.tally.rejected += 1
+        self.tally.held += held
+        problem = Problem(run=self.run, file=row.file, line=row.line, cause=str(refusal), from_loading=True)
+        if isinstance(refusal, Held) and not self.dry:
+            problem.hold, problem.held_row = refusal.hold, asdict(row)
+        if problem.hold or self.tally.rejected <= MAX_LISTED_PROBLEMS:
+            problem.cells = row.as_cells()
+            self.problems.append(problem)
+
+    def close(self) -> None:
+        self.ledger.close()
+        Problem.objects.bulk_create(self.problems)
+        if self.rows[0].kind in ("patients", "visits"):
+            self.stage.mark_refused(self.rows, self.refused)

@@ -1,0 +1,1 @@
+"""Turning tables, documents, FHIR and OMOP into rows of one shape."""

@@ -1,0 +1,91 @@
+"""Taking an import to its next resting state. The page, the API and the command all come through here."""
+
+import fcntl
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from django.db import transaction
+
+from clinic_app.core.errors import Refusal
+from clinic_app.exchange.feeds import rebuild_feeds
+from clinic_app.exchange.loading import entries
+from clinic_app.exchange.loading.chunk import Chunk
+from clinic_app.exchange.loading.patients import Patients
+from clinic_app.exchange.loading.periods import Care, Periods
+from clinic_app.exchange.loading.tally import Tally
+from clinic_app.exchange.models import Alias, Import
+from clinic_app.exchange.reading.files import read_into_stage
+from clinic_app.exchange.stage import Stage
+from clinic_app.exchange.undoing import undo
+
+State = Import.State
+LOADERS: dict[str, Callable[[Chunk], Any]] = {
+    "patients": Patients,
+    "periods": Periods,
+    "care": Care,
+    "visits": entries.Visits,
+    "ratings": entries.Ratings,
+    "diagnoses": entries.Diagnoses,
+    "medications": entries.Medications,
+    "referrals": entries.Referrals,
+    "interventions": entries.Interventions,
+    "notes": entries.Notes,
+}
+
+
+def advance(run: Import, on_progress: Callable[[Import], None] = lambda run: None) -> None:
+    """Safe to call again after a kill at any point: it goes on from the last chunk stored."""
+    with one_at_a_time(run):
+        run.refresh_from_db()
+        if run.state == State.UNDOING:
+            undo(run)
+        elif run.state in Import.AT_WORK:
+            try:
+                read_and_load(run, on_progress)
+            except Refusal as refusal:
+                run.move(state=State.REFUSED, error=str(refusal))
+        if run.state in (State.DONE, State.UNDONE, State.REFUSED):
+            shutil.rmtree(run.folder, ignore_errors=True)
+
+
+@contextmanager
+def one_at_a_time(run: Import) -> Iterator[None]:
+    """A file lock, which the system frees when its holder is killed."""
+    run.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (run.folder.parent / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def read_and_load(run: Import, on_progress: Callable[[Import], None]) -> None:
+    path, dry = run.folder / "stage.sqlite3", run.state == State.CHECKING
+    if run.rows_in_all is None or not path.exists():
+        read_into_stage(run, path)
+    if run.survey["questions"]:
+        run.move(state=State.QUESTIONS)
+        return
+    with closing(Stage(path)) as stage:
+        while rows := stage.chunk_after(run.rows_done):
+            with transaction.atomic():
+                chunk = Chunk(run, stage, rows, Tally(**run.tally), dry=dry)
+                LOADERS[rows[0].kind](chunk).load()
+                chunk.close()
+                run.move(rows_done=run.rows_done + len(rows), tally=vars(chunk.tally), wrote=not dry)
+            on_progress(run)
+        if not dry:
+            keep_aliases(run, stage)
+    with transaction.atomic():
+        run.move(state=State.PREVIEWED if dry else State.DONE, error="")
+        if not dry:
+            rebuild_feeds(run.source)
+
+
+def keep_aliases(run: Import, stage: Stage) -> None:
+    names = stage.lasting_names()
+    while chunk := names.fetchmany(2000):
+        aliases = (
+            Alias(source=run.source, digest=name.partition("?")[2], key=key[:200]) for name, key in chunk
+        )
+        Alias.objects.bulk_create(aliases, ignore_conflicts=True)

@@ -27,13 +27,15 @@ def home(request: SignedInRequest) -> HttpResponse:
         return redirect("console" if Can.ADMINISTER in actor.abilities else "codebook")
     form = CaseloadForm(request.GET, actor)
     caseload = Caseload(actor, **form.criteria())
+    alert_count, fingerprint = alert_state(actor)
     context = {
         "form": form,
         "caseload": caseload,
-        "alerts_seen": alert_fingerprint(actor),
+        "open_alert_count": alert_count,
+        "alerts_seen": fingerprint,
         "waiting": waiting(actor),
+        "failed": count_unread(patients_visible_to(actor), failed=True),
     }
-    context["failed"] = count_unread(patients_visible_to(actor), failed=True)
     listed = list(caseload.patient_ids)
     # Someone who is searching or paging wants the list at the top; the alerts shrink to one line.
     if not request.GET:
@@ -49,7 +51,7 @@ def home(request: SignedInRequest) -> HttpResponse:
 def news(request: SignedInRequest) -> HttpResponse:
     """Polled by the home page. It shows no patient, so it is not audited."""
     seen = request.GET.get("alerts", "")
-    changed = seen != alert_fingerprint(request.user)
+    changed = seen != alert_state(request.user)[1]
     context = {"alerts_seen": seen, "alerts_changed": changed, "waiting": waiting(request.user)}
     return render(request, "chart/home/news.html", context)
 
@@ -68,8 +70,10 @@ def all_alerts(request: SignedInRequest) -> HttpResponse:
     return render(request, "chart/alerts.html", context)
 
 
-def alert_fingerprint(actor: User) -> str:
-    return "-".join(map(str, open_alerts(actor).aggregate(Count("pk"), Max("pk"), Sum("version")).values()))
+def alert_state(actor: User) -> tuple[int, str]:
+    """How many alerts are open, and a fingerprint that changes whenever one of them does."""
+    totals = open_alerts(actor).aggregate(Count("pk"), Max("pk"), Sum("version"))
+    return totals["pk__count"], "-".join(map(str, totals.values()))
 
 
 def waiting(actor: User) -> int:

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.core.exceptions import ValidationError
 
 from clinic_app.accounts.models import User
@@ -26,6 +26,17 @@ class SignInForm(AuthenticationForm):
             # An unknown name is left out of the log: it is often a mistyped password.
             audit.record(named, Event.SIGN_IN_FAILED)
             raise
+
+
+class NewPasswordForm(PasswordChangeForm):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["new_password1"].help_text = "At least 12 characters, and not a common password."
+
+    def clean_new_password1(self) -> str:
+        if self.cleaned_data["new_password1"] == self.cleaned_data.get("old_password"):
+            raise ValidationError("Choose a password that differs from the old one.")
+        return self.cleaned_data["new_password1"]
 
 
 class TokenForm(forms.Form):

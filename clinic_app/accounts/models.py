@@ -55,6 +55,7 @@ class User(AbstractBaseUser, Versioned):
     teams = models.ManyToManyField(Team, blank=True, related_name="members")
     is_active = models.BooleanField(default=True)
     must_change_password = models.BooleanField(default=False)
+    password_reset_at = models.DateTimeField(null=True, editable=False)
     times_deactivated = models.PositiveIntegerField(default=0)
     synthetic = models.BooleanField(default=False, editable=False)
 

@@ -24,7 +24,10 @@ def clinicians_in(team_ids: Iterable[int]) -> QuerySet[User]:
 
 
 def is_locked_out(user: User) -> bool:
-    failures = AuditEntry.objects.filter(
-        user=user, event=Event.SIGN_IN_FAILED, at__gt=timezone.now() - LOCKOUT
+    """A new temporary password lifts the lock."""
+    since = timezone.now() - LOCKOUT
+    since = max(since, user.password_reset_at or since)
+    return (
+        AuditEntry.objects.filter(user=user, event=Event.SIGN_IN_FAILED, at__gt=since).count()
+        >= MAX_FAILED_SIGN_INS
     )
-    return failures.count() >= MAX_FAILED_SIGN_INS

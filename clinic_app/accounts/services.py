@@ -2,6 +2,7 @@ import secrets
 
 from django.db import transaction
 from django.db.models import F, QuerySet
+from django.utils import timezone
 
 from clinic_app.accounts.models import ApiToken, User
 from clinic_app.audit import log as audit
@@ -14,7 +15,8 @@ def issue_temporary_password(*, actor: User | None, user: User) -> str:
     password = secrets.token_urlsafe(12)
     user.set_password(password)
     user.must_change_password = True
-    user.save(update_fields=["password", "must_change_password"])
+    user.password_reset_at = timezone.now()
+    user.save(update_fields=["password", "must_change_password", "password_reset_at"])
     user.tokens.all().delete()
     audit.record(actor, Event.PASSWORD_RESET, user=user.username)
     return password

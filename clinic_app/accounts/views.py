@@ -1,14 +1,14 @@
 from typing import Any
 
 from django.contrib import auth, messages
-from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
+from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from clinic_app.accounts.forms import SignInForm, TokenForm
+from clinic_app.accounts.forms import NewPasswordForm, SignInForm, TokenForm
 from clinic_app.accounts.guard import SignedInRequest, guard, public, sets_password
 from clinic_app.accounts.models import User
 from clinic_app.accounts.roles import Can
@@ -46,8 +46,7 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 @guard(Can.USE_ACCOUNT)
 @sets_password
 def change_password(request: SignedInRequest) -> HttpResponse:
-    form = PasswordChangeForm(request.user, posted(request))
-    form.fields["new_password1"].help_text = "At least 12 characters, and not a common password."
+    form = NewPasswordForm(request.user, posted(request))
 
     def save() -> str:
         user = form.save(commit=False)

@@ -28,6 +28,10 @@ class Concept:
     assertion: str = Assertion.PRESENT
     value: int | None = None
 
+    @classmethod
+    def of(cls, finding: Finding) -> "Concept":
+        return cls(finding.code, finding.assertion, finding.value)
+
 
 @dataclass(frozen=True)
 class Seen:
@@ -49,13 +53,11 @@ class Place:
 @transaction.atomic
 def judge_finding(*, actor: User, note: Note, seen: Seen, place: Place, verdict: Verdict) -> None:
     reading = locked_reading(note, seen)
-    found = finding_at(note, place)
-    record(
-        actor,
-        reading,
-        seen,
-        [(verdict, place.start, place.end, Concept(found.code, found.assertion, found.value))],
-    )
+    judged = [found := finding_at(note, place)]
+    if verdict == Verdict.UNDONE and found.correction and found.correction.verdict == Verdict.ADDED:
+        # A change is a rejection and an addition on the same words, and is undone as one.
+        judged += note.findings.filter(start=place.start, end=place.end, rejected=True)
+    record(actor, reading, seen, [(verdict, place.start, place.end, Concept.of(each)) for each in judged])
 
 
 @transaction.atomic
@@ -64,9 +66,7 @@ def change_finding(*, actor: User, note: Note, seen: Seen, place: Place, concept
     found = finding_at(note, place)
     verdicts = [(Verdict.ADDED, place.start, place.end, concept)]
     if concept.code != found.code:
-        verdicts.insert(
-            0, (Verdict.REJECTED, place.start, place.end, Concept(found.code, found.assertion, found.value))
-        )
+        verdicts.insert(0, (Verdict.REJECTED, place.start, place.end, Concept.of(found)))
     record(actor, reading, seen, verdicts)
 
 

@@ -8,6 +8,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.forms.renderers import TemplatesSetting
+from django.http import QueryDict
 from django.utils import timezone
 
 EARLIEST_DATE = date(1890, 1, 1)
@@ -62,10 +63,11 @@ def carry_version(form: forms.BaseForm, version: int) -> None:
 class Difference:
     label: str
     saved: Any
+    in_conflict: bool
 
 
 class VersionedForm(forms.ModelForm):
-    """Edits a Versioned row, carrying the version that the user saw."""
+    """Edits a Versioned row, carrying the version and the values that the user saw."""
 
     seen_version = SeenVersionField()
 
@@ -73,10 +75,16 @@ class VersionedForm(forms.ModelForm):
         super().__init__(*args, **kwargs)
         self.fields["seen_version"].initial = self.instance.version
         self.differences: list[Difference] = []
+        if self.instance.pk:
+            for field in self.fields.values():
+                field.show_hidden_initial = not field.widget.is_hidden
 
     @property
     def edited(self) -> list[str]:
-        return [name for name in self.changed_data if not self[name].is_hidden]
+        """The fields that differ from what is saved now; `changed_data` has those that the user touched."""
+        return [
+            each.name for each in self.visible_fields() if each.field.has_changed(each.initial, each.data)
+        ]
 
     @property
     def edit(self) -> dict[str, Any]:
@@ -84,9 +92,19 @@ class VersionedForm(forms.ModelForm):
         return {"seen_version": self.cleaned_data["seen_version"], "fields": self.edited}
 
     def show_colleagues_edit(self) -> None:
-        """Lists what is saved now where it differs, and lets the next save replace it knowingly."""
-        self.differences = [Difference(str(self[name].label), self._saved(name)) for name in self.edited]
+        """Takes the colleague's values where the user touched nothing, and lists every difference."""
+        touched, edited = self.changed_data, self.edited
+        self.differences = [Difference(str(self[n].label), self._saved(n), n in touched) for n in edited]
         carry_version(self, self.fields["seen_version"].initial)
+        data = cast(QueryDict, self.data)
+        for field in self.visible_fields():
+            saved = field.field.prepare_value(field.initial)
+            values = [
+                str(each) for each in (saved if isinstance(saved, list) else [saved]) if each is not None
+            ]
+            data.setlist(field.html_initial_name, values)
+            if field.name not in touched:
+                data.setlist(field.html_name, values)
 
     def _saved(self, name: str) -> Any:
         value, field = self[name].initial, self.fields[name]

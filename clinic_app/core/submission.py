@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from clinic_app.core.errors import Refusal, Stale
-from clinic_app.core.forms import VersionedForm
+from clinic_app.core.forms import VersionedForm, carry_version
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
@@ -41,6 +41,8 @@ def form_page(
             form.add_error(None, str(refusal))
             if isinstance(refusal, Stale) and isinstance(form, VersionedForm):
                 form.show_colleagues_edit()
+            elif isinstance(refusal, Stale) and "seen_version" in form.initial:
+                carry_version(form, form.initial["seen_version"])
         else:
             messages.success(request, done)
             return go_to(request, url)

@@ -64,5 +64,14 @@ document.addEventListener("click", ({ target }) => {
   }
 });
 
+// A correction replaces the list, and the keyboard's place in it would be lost.
+let lastKey;
+document.addEventListener("focusin", ({ target }) => (lastKey = target.closest(".finding")?.dataset.key ?? lastKey));
+document.addEventListener("htmx:afterSettle", () => {
+  if (document.activeElement !== document.body) return;
+  const next = (lastKey && lineOf(lastKey)?.querySelector(".verdicts button")) || document.getElementById("add-finding");
+  next?.focus({ preventScroll: true });
+});
+
 window.addEventListener("hashchange", showLinkedConcept);
 showLinkedConcept();

@@ -20,10 +20,17 @@ export async function draw(element, traces, layout) {
   const hoverlabel = { bgcolor: "#fff", bordercolor: colour("edge"), align: "left", font: { ...font, color: colour("ink") } };
   const shared = { font, hoverlabel, showlegend: false, hovermode: "closest", dragmode: false };
   const marks = traces.map((trace) => ({ type: "scatter", mode: "markers", hoverinfo: "text", cliponaxis: false, ...trace }));
-  await Plotly.react(element, marks, { ...shared, ...layout }, { displayModeBar: false, responsive: true });
+  await Plotly.react(element, marks, { ...shared, ...layout }, { displayModeBar: false });
   if (!isNew) return;
   const point = (cursor) => element.querySelectorAll(".nsewdrag").forEach((area) => (area.style.cursor = cursor));
   element.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
   element.on("plotly_hover", () => point("pointer"));
   element.on("plotly_unhover", () => point(""));
+}
+
+/** Calls `render` with the width in pixels that fits a printed page, and with none for the screen. */
+export function keepFitted(render) {
+  window.addEventListener("beforeprint", () => render(690));
+  window.addEventListener("afterprint", () => render());
+  window.addEventListener("resize", () => matchMedia("print").matches || render());
 }

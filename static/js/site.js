@@ -33,3 +33,15 @@ document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
 window.addEventListener("beforeunload", (event) => {
   if (document.querySelector('[data-warn-on-leave="now"] textarea')?.value) event.preventDefault();
 });
+
+// Going Back refetches a form but restores what was typed in it, which must not pass for a fresh edit.
+const opened = [...document.querySelectorAll('[name="seen_version"], [name="submission"]')];
+if (history.state?.opened && performance.getEntriesByType("navigation")[0].type === "back_forward") {
+  opened.forEach((input) => (input.value = history.state.opened[input.name]));
+} else if (opened.length) {
+  history.replaceState({ opened: Object.fromEntries(opened.map((input) => [input.name, input.value])) }, "");
+}
+
+// The stylesheet prints this at the top of every sheet.
+const patient = document.querySelector("[data-running-head]")?.dataset.runningHead;
+if (patient) document.documentElement.style.setProperty("--running-head", `"${CSS.escape(patient)}"`);

@@ -1,9 +1,10 @@
 // The mental-state timeline. Row labels are real buttons, set beside the plot at the same row height.
 
-import { colour, dataIn, draw, escaped, wrapped } from "./plots.js";
+import { colour, dataIn, draw, escaped, keepFitted, wrapped } from "./plots.js";
 
 const ROW = 25;
 const HEADER = 46;
+const PRINTED_LABELS = 170;
 const COLUMN = { least: 46, most: 110 };
 const MARKERS = {
   abnormal: { symbol: "square", size: 14, color: colour("abnormal") },
@@ -58,13 +59,15 @@ function labelFor(row, shaded) {
   return label;
 }
 
-function render() {
+function render(paperWidth) {
   const blocks = data.rows.map((row) => (opened.has(row) ? [row, ...row.factors] : [row]));
   const rows = blocks.flat();
   const shaded = blocks.flatMap((block, position) => block.map(() => position % 2 === 0));
   labels.replaceChildren(...rows.map((row, y) => labelFor(row, shaded[y])));
 
-  const width = Math.max(plot.parentElement.clientWidth, data.columns.length * COLUMN.least);
+  const needed = data.columns.length * COLUMN.least;
+  const width = paperWidth ? paperWidth - PRINTED_LABELS : Math.max(plot.parentElement.clientWidth, needed);
+  const cramped = width < needed;
   const band = { type: "rect", layer: "below", line: { width: 0 } };
   const stripes = shaded.flatMap((is, y) =>
     is ? { ...band, xref: "paper", x0: 0, x1: 1, y0: y - 0.5, y1: y + 0.5, fillcolor: colour("ground") } : [],
@@ -82,11 +85,11 @@ function render() {
     xaxis: {
       ...axis,
       side: "top",
-      tickangle: 0,
-      tickfont: { size: 11 },
+      tickangle: cramped ? -90 : 0,
+      tickfont: { size: cramped ? 8 : 11 },
       range: [-0.5, Math.max(data.columns.length, width / COLUMN.most) - 0.5],
       tickvals: data.columns.map((_, x) => x),
-      ticktext: data.columns.map(({ date }) => date.replace(/ (\d+)$/, "<br>$1")),
+      ticktext: data.columns.map(({ date }) => date.replace(/ \d\d(\d\d)$/, cramped ? " $1" : "<br>$&")),
     },
   });
 }
@@ -95,5 +98,5 @@ if (data) {
   labels.style.cssText = `--row: ${ROW}px; padding-top: ${HEADER}px`;
   await render();
   plot.parentElement.scrollLeft = plot.parentElement.scrollWidth;
-  window.addEventListener("resize", render);
+  keepFitted(render);
 }

@@ -1,6 +1,6 @@
 // Suicidality, GAF and CGI-S on one time axis, with admissions shaded.
 
-import { colour, dataIn, draw, escaped } from "./plots.js";
+import { colour, dataIn, draw, escaped, keepFitted } from "./plots.js";
 
 const LANES = {
   unread: { label: "Not read", symbol: "hourglass-open", color: colour("warning") },
@@ -14,6 +14,7 @@ const LANES = {
 };
 const DISCLOSED = { symbol: "square", size: 11, color: colour("danger") };
 const DAY = 24 * 60 * 60 * 1000;
+const plot = document.getElementById("trends-plot");
 const series = dataIn("trends-data");
 
 const spelled = (date) => new Date(date).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
@@ -29,7 +30,7 @@ function trace(points = [], yaxis, look) {
   };
 }
 
-function render() {
+function render(paperWidth) {
   const { suicidality = [], admissions = [] } = series;
   const lanes = ["unread", "not_documented", "not_assessed", "denied", "1", "2", "3", "4"].filter(
     (lane) => lane !== "unread" || suicidality.some(([, value]) => value === lane),
@@ -53,7 +54,7 @@ function render() {
   const stay = ([start, end]) => ({ type: "rect", layer: "below", yref: "paper", y0: 0, y1: 1, x0: start, x1: end, fillcolor: colour("admission"), opacity: 0.5, line: { width: 1, color: colour("admission") } });
 
   draw(
-    document.getElementById("trends-plot"),
+    plot,
     [
       ...inLanes,
       trace(admissions, "y", admitted),
@@ -62,6 +63,7 @@ function render() {
       trace(series.cgi_s, "y3", rated),
     ],
     {
+      width: paperWidth ?? plot.clientWidth,
       height: 520,
       margin: { t: 16, r: 12, b: 40, l: 190 },
       shapes: admissions.map(stay),
@@ -80,4 +82,7 @@ function render() {
   );
 }
 
-if (series) render();
+if (series) {
+  render();
+  keepFitted(render);
+}

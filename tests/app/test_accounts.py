@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from clinic_app.accounts.models import User
 from clinic_app.accounts.selectors import MAX_FAILED_SIGN_INS
-from clinic_app.accounts.services import first_administrator
+from clinic_app.accounts.services import first_administrator, issue_temporary_password
 from clinic_app.accounts.tokens import holder_of, issue_token
 from clinic_app.alerts.models import Action
 from clinic_app.alerts.services import add_action
@@ -33,6 +33,7 @@ def test_guessing_locks_the_account_for_a_while(clinician):
     for _ in range(MAX_FAILED_SIGN_INS):
         sign_in(clinician.username, "wrong")
     assert "Too many failed attempts" in sign_in(clinician.username, PASSWORD)[1].text
+    assert sign_in(clinician.username, issue_temporary_password(actor=None, user=clinician))[1].url == "/"
 
 
 @pytest.mark.parametrize("username", ["a\0b", "", "nobody"])

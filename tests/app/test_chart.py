@@ -90,13 +90,13 @@ def test_a_visits_column_is_the_union_of_its_notes(patient):
 
 
 def test_what_changed_since_the_last_note(patient):
-    write_note(patient, "Affect is flat. Mood is depressed. Reports insomnia.", days=9)
-    write_note(patient, "Affect is flat. Sleeping well. Speech is pressured.", days=1)
+    write_note(patient, "Affect is flat. Reports paranoia. Reports insomnia.", days=9)
+    write_note(patient, "Affect is flat. Sleeping well. Denies hallucinations. Speech is pressured.", days=1)
     write_note(patient, "Hearing voices.", days=30)
     changes = Changes(patient)
     assert (codes(changes.new), codes(changes.continuing)) == ({"speech.pressured"}, {"affect.flat"})
     assert {item.finding.code: item.now and item.now.code for item in changes.not_repeated} == {
-        "mood.depressed": None,
+        "thought.paranoia": None,
         "sleep.insomnia": "sleep.normal",
     }
 

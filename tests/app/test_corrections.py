@@ -77,6 +77,8 @@ def test_rejecting_changes_the_summary_and_alert_at_once_and_can_be_undone(brows
 def test_changing_replaces_the_concept(browser, note):
     send(browser, note, "name_finding", place=place(note, "affect.flat"), concept="affect.blunted")
     assert codes(note) == {"suicidal.ideation", "affect.blunted"}
+    send(browser, note, "judge_finding", undone=place(note, "affect.blunted"))
+    assert codes(note) == {"suicidal.ideation", "affect.flat"}
 
 
 def test_an_added_disclosure_raises_an_alert(browser, patient):

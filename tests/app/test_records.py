@@ -138,8 +138,11 @@ def test_a_stale_visit_form_is_refused(browser, patient):
         {"seen_version": 1, "kind": "home", "start": visit.start},
     )
     browser.post(url, form | {"cgi_s": 5})
-    assert "<dt>CGI-S</dt><dd>5 marked</dd>" in browser.post(url, form | {"gaf": 70}).text
+    refused = browser.post(url, form | {"gaf": 70})
+    assert "<dt>CGI-S, which saving again keeps</dt><dd>5 marked</dd>" in refused.text
     assert patient.visits.values_list("cgi_s", "gaf").get() == (5, None)
+    browser.post(url, dict(refused.context["form"].data.lists()))
+    assert patient.visits.values_list("cgi_s", "gaf").get() == (5, 70)
 
 
 @pytest.mark.parametrize(

@@ -27,3 +27,7 @@ def test_other_languages_are_noticed(text):
 )
 def test_shorthand_and_quotations_are_still_english(text):
     assert not is_foreign(text)
+
+
+def test_one_english_sentence_is_enough_for_a_note_to_be_read():
+    assert not is_foreign("La paciente refiere ánimo bajo y no duerme. " * 40 + "Reports suicidal ideation.")

@@ -79,6 +79,19 @@ def test_typed_text_survives_the_end_of_a_session_and_of_the_server(site, page):
     expect(page.locator("#note-text")).to_have_text("An hour of careful writing.")
 
 
+def test_going_back_to_a_form_cannot_overwrite_a_colleagues_edit(site, page):
+    site.start("--no-demo", "--workers=0").run(f"{CLINIC}write_note(patient, 'First.', read=False)")
+    sign_in(page, site, "north-duty")
+    for tab, text in ((page, "Mine."), (page.context.new_page(), "A colleague's.")):
+        tab.goto(f"{site.url}/patients/1/notes/1/edit/")
+        tab.get_by_label("Note", exact=True).fill(text)
+        tab.get_by_role("button", name="Save note").click()
+        expect(tab.locator("#note-text")).to_have_text(text)
+    page.go_back()
+    page.get_by_role("button", name="Save note").click()
+    expect(page.get_by_text("was changed after you opened it")).to_be_visible()
+
+
 def test_every_note_is_read_once_though_its_worker_is_killed_in_mid_batch(site):
     site.manage("migrate")
     worker = site.spawn("worker")

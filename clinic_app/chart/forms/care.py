@@ -1,3 +1,4 @@
+from datetime import date, timedelta
 from typing import Any
 
 from django import forms
@@ -78,6 +79,12 @@ class ActionForm(forms.ModelForm):
         super().__init__(data, instance=Action(patient=patient), initial=initial, **kwargs)
         teams = patient.periods.filter(responsible=True).values_list("team", flat=True)
         offer(self, "owner", clinicians_in(teams), empty=None)
+
+    def clean_due(self) -> date:
+        # A day's grace, for a form left open over midnight.
+        if self.cleaned_data["due"] < timezone.localdate() - timedelta(days=1):
+            raise forms.ValidationError("This date is in the past.")
+        return self.cleaned_data["due"]
 
 
 class AcknowledgementForm(ActionForm):

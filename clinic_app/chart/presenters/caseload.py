@@ -7,6 +7,7 @@ from django.core.paginator import Paginator
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 
 from clinic_app.accounts.models import User
+from clinic_app.alerts.selectors import open_alerts
 from clinic_app.analysis.selectors import progress_of
 from clinic_app.chart.presenters.suicidality import Documented
 from clinic_app.records.models import Diagnosis, Patient
@@ -32,6 +33,7 @@ class Line:
     patient: Patient
     diagnosis: Diagnosis | None
     suicidality: Documented | None
+    has_alert: bool
 
 
 class Caseload:
@@ -51,11 +53,14 @@ class Caseload:
         by_id = found.in_bulk(self.patient_ids)
         diagnoses = main_diagnoses(self.patient_ids)
         progress = progress_of(each.latest_note for each in by_id.values() if each.latest_note)
+        alerted = set(
+            open_alerts(actor).filter(patient__in=self.patient_ids).values_list("patient", flat=True)
+        )
         self.lines = []
         for pk in self.patient_ids:
             note = by_id[pk].latest_note
             suicidality = Documented.in_note(note, progress[note.pk]) if note else None
-            self.lines.append(Line(by_id[pk], diagnoses.get(pk), suicidality))
+            self.lines.append(Line(by_id[pk], diagnoses.get(pk), suicidality, pk in alerted))
 
 
 def selection(actor: User, team: int | None, show: str) -> QuerySet[Patient]:

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from clinic_app.analysis.models import Finding
 from clinic_app.analysis.selectors import Progress, copied_from, progress_of, upheld_findings
-from clinic_app.chart.presenters.ordering import GROUP_OF, KINDS, NOT_A_DENIAL, RANK
+from clinic_app.chart.presenters.ordering import GROUP_OF, RANK
 from clinic_app.chart.presenters.suicidality import Documented
 from clinic_app.records.models import Note, Patient
 from ml_engine.codebook import SYNDROMES, Kind
+from ml_engine.codebook.relations import RESOLUTIONS
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Changes:
         self.comparable = list(progress.values()) == [Progress.READ, Progress.READ]
 
         findings = upheld_findings().filter(note__in=notes).select_related("note").order_by("-start")
-        ordered = sorted(findings, key=lambda each: (RANK[each.code], KINDS.index(each.kind)))
+        ordered = sorted(findings, key=lambda each: RANK[each.code])
         now = [each for each in ordered if each.note == self.latest]
         abnormal_now = abnormal_by_code(now)
         abnormal_before = abnormal_by_code([each for each in ordered if each.note == self.previous])
@@ -52,11 +53,11 @@ def abnormal_by_code(findings: list[Finding]) -> dict[str, Finding]:
 
 
 def reassessment(earlier: Finding, now: list[Finding]) -> Finding | None:
-    """A normal finding that the latest note gives under the same heading, with nothing against it."""
-
-    def topic(finding: Finding) -> str:
-        return finding.code if finding.code in SYNDROMES else GROUP_OF[finding.code]
-
-    same_topic = [each for each in now if topic(each) == topic(earlier) and each.code not in NOT_A_DENIAL]
-    # They are in reading order, so an abnormal or unassessed finding would come first.
-    return same_topic[0] if same_topic and same_topic[0].kind == Kind.NORMAL else None
+    """The normal finding in the latest note that is this one's opposite, if nothing beside it is abnormal."""
+    if earlier.code in SYNDROMES:
+        opposites = {earlier.code}
+    elif any(each.kind == Kind.ABNORMAL and GROUP_OF[each.code] == GROUP_OF[earlier.code] for each in now):
+        return None
+    else:
+        opposites = {code for each in RESOLUTIONS if earlier.code in each.codes for code in each.by}
+    return next((each for each in now if each.kind == Kind.NORMAL and each.code in opposites), None)

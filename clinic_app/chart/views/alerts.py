@@ -11,8 +11,6 @@ from clinic_app.audit.models import Event
 from clinic_app.chart.forms.care import AcknowledgementForm, ActionForm
 from clinic_app.chart.presenters.work import alert_cards
 from clinic_app.chart.views.scope import patient_form, patient_in_scope
-from clinic_app.core.errors import Stale
-from clinic_app.core.forms import carry_version
 from clinic_app.core.submission import posted
 
 
@@ -27,17 +25,13 @@ def acknowledge(request: SignedInRequest, patient_id: int, alert_id: int) -> Htt
 
     def save() -> str:
         seen_version, what_was_done = form.cleaned_data["seen_version"], form.cleaned_data["what_was_done"]
-        try:
-            services.acknowledge(
-                actor=request.user,
-                alert=alert,
-                seen_version=seen_version,
-                what_was_done=what_was_done,
-                action=form.follow_up,
-            )
-        except Stale:
-            carry_version(form, shown_version)
-            raise
+        services.acknowledge(
+            actor=request.user,
+            alert=alert,
+            seen_version=seen_version,
+            what_was_done=what_was_done,
+            action=form.follow_up,
+        )
         return reverse("home")
 
     return patient_form(

@@ -1,5 +1,6 @@
 """Bringing patients into a team's care, and moving them on."""
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -19,9 +20,9 @@ from clinic_app.chart.forms.care import (
 from clinic_app.chart.presenters.work import action_cards, alert_cards
 from clinic_app.chart.views.scope import patient_form, patient_in_scope, patient_page
 from clinic_app.core.forms import offer
-from clinic_app.core.submission import form_page, posted
+from clinic_app.core.submission import form_page, go_to, posted
 from clinic_app.records import care
-from clinic_app.records.models import TeamPeriod
+from clinic_app.records.models import TeamPeriod, spelled
 from clinic_app.records.selectors import patients_visible_to
 from clinic_app.records.services import register_patient
 
@@ -80,7 +81,7 @@ def join(request: SignedInRequest, patient_id: int) -> HttpResponse:
 
 @guard(Can.EDIT_RECORD, logs=Event.RECORD_VIEWED)
 def edit(request: SignedInRequest, patient_id: int, period_id: int) -> HttpResponse:
-    period = own_period(request, patient_id, pk=period_id)
+    period = own_period(request, patient_id, period_id)
     form = PeriodForm(posted(request), period)
 
     def save() -> str:
@@ -92,7 +93,7 @@ def edit(request: SignedInRequest, patient_id: int, period_id: int) -> HttpRespo
 
 @guard(Can.EDIT_RECORD, logs=Event.RECORD_VIEWED)
 def transfer(request: SignedInRequest, patient_id: int, period_id: int) -> HttpResponse:
-    period = own_period(request, patient_id, pk=period_id, end=None)
+    period = own_period(request, patient_id, period_id)
     form = TransferForm(posted(request), initial={"seen_version": period.version})
     offer(form, "to", teams_known_to(request.user).exclude(pk=period.team_id), empty="Choose a team")
     intro = "Open alerts and actions go to the new team, and this team no longer sees the record."
@@ -103,7 +104,7 @@ def transfer(request: SignedInRequest, patient_id: int, period_id: int) -> HttpR
 
 @guard(Can.EDIT_RECORD, logs=Event.RECORD_VIEWED)
 def discharge(request: SignedInRequest, patient_id: int, period_id: int) -> HttpResponse:
-    period = own_period(request, patient_id, pk=period_id, end=None)
+    period = own_period(request, patient_id, period_id)
     form = DischargeForm(posted(request), initial={"seen_version": period.version})
     intro = "Unless another team has the patient, this team keeps the record and any open alerts and actions."
     return leave(
@@ -112,6 +113,10 @@ def discharge(request: SignedInRequest, patient_id: int, period_id: int) -> Http
 
 
 def leave(request: SignedInRequest, period: TeamPeriod, form: DischargeForm, **words: str) -> HttpResponse:
+    if period.end:
+        messages.error(request, f"The patient already left {period.team}, on {spelled(period.end)}.")
+        return go_to(request, reverse("care", args=[period.patient_id]))
+
     def save() -> str:
         care.leave_team(actor=request.user, period=period, **form.cleaned_data)
         return after_move(request, period.patient_id)
@@ -119,9 +124,9 @@ def leave(request: SignedInRequest, period: TeamPeriod, form: DischargeForm, **w
     return patient_form(request, period.patient, form, save, **words)
 
 
-def own_period(request: SignedInRequest, patient_id: int, **lookup: int | None) -> TeamPeriod:
+def own_period(request: SignedInRequest, patient_id: int, period_id: int) -> TeamPeriod:
     periods = patient_in_scope(request, patient_id).periods
-    return get_object_or_404(periods, team__in=request.user.team_ids, **lookup)
+    return get_object_or_404(periods, team__in=request.user.team_ids, pk=period_id)
 
 
 def after_move(request: SignedInRequest, patient_id: int) -> str:

@@ -13,6 +13,7 @@ from clinic_app.audit.models import Event
 from clinic_app.chart.forms.caseload import CaseloadForm
 from clinic_app.chart.presenters.caseload import Caseload
 from clinic_app.chart.presenters.work import action_cards, alert_cards
+from clinic_app.jobs.selectors import workers_stalled
 from clinic_app.records.selectors import patients_visible_to
 
 ALERTS_ON_HOME = 30
@@ -53,6 +54,7 @@ def news(request: SignedInRequest) -> HttpResponse:
     seen = request.GET.get("alerts", "")
     changed = seen != alert_state(request.user)[1]
     context = {"alerts_seen": seen, "alerts_changed": changed, "waiting": waiting(request.user)}
+    context["newly_stalled"] = workers_stalled()
     return render(request, "chart/home/news.html", context)
 
 

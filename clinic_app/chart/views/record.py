@@ -2,6 +2,7 @@
 
 from copy import copy
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -13,7 +14,7 @@ from clinic_app.audit.models import Event
 from clinic_app.chart.forms.records import DiagnosisForm, ErrorForm, PatientForm, VisitForm
 from clinic_app.chart.presenters.contents import Contents
 from clinic_app.chart.views.scope import patient_form, patient_in_scope, patient_page
-from clinic_app.core.submission import posted
+from clinic_app.core.submission import go_to, posted
 from clinic_app.records import services
 from clinic_app.records.models import Diagnosis, Patient, Visit
 
@@ -94,6 +95,9 @@ def toggle_error(request: SignedInRequest, patient_id: int, **entry_id: int) -> 
         record = get_object_or_404(entries[name], pk=pk)  # type: ignore[arg-type]
     form = ErrorForm(posted(request), initial={"seen_version": record.version})
     restoring = record.in_error
+    if request.method == "POST" and restoring == ("reason" in request.POST):
+        messages.error(request, "That has already been done.")
+        return go_to(request, reverse("record", args=[patient_id]))
     if restoring:
         del form.fields["reason"]
 

@@ -1,22 +1,18 @@
 """The bundle: each function of RESOURCES gives some of a patient's resources, as plain dictionaries.
 
-They refer to each other as "Encounter/12". Here each gets a UUID, which is the same in every export from
-one site and differs between sites.
+They refer to each other as "Encounter/12", which is replaced here by the UUID of that entry.
 """
 
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date
-from functools import lru_cache
 from typing import Any
-from uuid import UUID
 
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
 from clinic_app.exports.fhir import observations, record
-from clinic_app.exports.fhir.elements import HL7, Json, coding
+from clinic_app.exports.fhir.elements import HL7, Json, coding, uuid_of
 from clinic_app.records.models import Patient
 
 CONTENT_TYPE = "application/fhir+json"
@@ -50,11 +46,6 @@ def bundle_of(patient: Patient) -> Iterator[bytes]:
 def entry(resource: Json, meta: Json | None) -> Json:
     uuid = uuid_of(f"{resource['resourceType']}/{resource['id']}")
     return {"fullUrl": f"urn:uuid:{uuid}", "resource": {**resource, "id": uuid, "meta": meta}}
-
-
-@lru_cache(maxsize=1024)
-def uuid_of(target: str) -> str:
-    return str(UUID(bytes=salted_hmac("mindchart.fhir", target, algorithm="sha256").digest()[:16], version=4))
 
 
 def written(element: Json) -> str:

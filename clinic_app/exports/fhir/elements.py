@@ -1,6 +1,10 @@
 """The parts that resources share. A value of None is dropped when the bundle is written."""
 
+from functools import lru_cache
 from typing import Any
+from uuid import UUID
+
+from django.utils.crypto import salted_hmac
 
 Json = dict[str, Any]
 
@@ -9,6 +13,12 @@ HL7 = "http://terminology.hl7.org/CodeSystem"
 RATING = "urn:mindchart:clinician-rating"
 READING = "urn:mindchart:note-reading"
 ESTIMATE = "urn:mindchart:estimate"
+
+
+@lru_cache(maxsize=1024)
+def uuid_of(target: str) -> str:
+    """The same in every export from one site, and different at another."""
+    return str(UUID(bytes=salted_hmac("mindchart.fhir", target, algorithm="sha256").digest()[:16], version=4))
 
 
 def local(name: str) -> str:

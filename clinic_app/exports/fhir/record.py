@@ -7,7 +7,7 @@ from datetime import date
 from django.utils import timezone
 
 from clinic_app.analysis.reading import current_revisions
-from clinic_app.exports.fhir.elements import HL7, Json, coding, concept, local, reference, resource
+from clinic_app.exports.fhir.elements import HL7, Json, coding, concept, local, reference, resource, uuid_of
 from clinic_app.records import icd
 from clinic_app.records.models import Diagnosis, Note, Patient, Visit
 
@@ -31,7 +31,9 @@ def encounter_of(entry: Diagnosis | Note) -> Json | None:
 
 
 def patients(patient: Patient) -> Iterator[Json]:
-    number = {"type": concept(f"{HL7}/v2-0203", "MR"), "system": local("record-number")}
+    # A system of this site's own, or a receiver would merge two sites' patients who share a number.
+    system = f"urn:uuid:{uuid_of(f'record numbers, synthetic: {patient.synthetic}')}"
+    number = {"type": concept(f"{HL7}/v2-0203", "MR"), "system": system}
     yield {
         "resourceType": "Patient",
         "id": patient.pk,

@@ -21,7 +21,7 @@ NOTE_SYNDROMES = Table(
     "syndromes",
     "Geriatric syndromes",
     f"One row a note, with each of the {len(SYNDROMES)} syndromes as present (now or in the past), negated,"
-    " hypothetical, other_person or not_documented.",
+    " hypothetical, said of another person, or not documented.",
     NOTE_COLUMNS + [Column(code, Type.TEXT, each.definition) for code, each in SYNDROMES.items()],
     rows,
     lambda scope: scope.notes().count(),

@@ -1,6 +1,6 @@
 """Score analyses against reference labels. Both are JSON objects in the form that `analyze` prints.
 
-Each note gives a tally of counts. Tallies add up, so any set of notes, resampled or not, is scored from its sum.
+Each note gives a tally of counts. Any set of notes, resampled or not, is scored from the sum of its tallies.
 """
 
 from collections import Counter

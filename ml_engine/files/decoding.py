@@ -1,12 +1,14 @@
 """Open a file as text, whatever it was saved with."""
 
 from collections.abc import Iterator
+from math import inf
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 # English notes come in these. Among all the world's code pages, a few accents are too little to go on.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+NARROW_ENCODINGS = ["utf_8", "cp1252"]
+WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_32"]
 CHUNK_BYTES = 1 << 20
 
 
@@ -39,9 +41,12 @@ def encoding_of(path: Path) -> str:
         while (sample := file.read(CHUNK_BYTES)).isascii() and b"\0" not in sample:
             if not sample:
                 return "utf_8"
-        # Finish the line, so as not to cut a character in two. In UTF-16 and UTF-32 none is cut.
-        sample += b"" if b"\0" in sample else file.readline(CHUNK_BYTES)
-    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False)
-    if (best := matches.best()) is None:
+        is_wide = sample.count(0) > len(sample) / 8
+        # Finish the line, so as not to cut a character in two.
+        sample += b"" if is_wide else file.readline(CHUNK_BYTES)
+    encodings = WIDE_ENCODINGS if is_wide else NARROW_ENCODINGS
+    matches = from_bytes(sample, cp_isolation=encodings, threshold=inf, preemptive_behaviour=False)
+    if not matches:
         raise InputError(path, "It is not a text file.")
-    return best.encoding
+    # Bytes that are valid UTF-8 are UTF-8, however unlike prose the library finds the result.
+    return min(matches, key=lambda match: (match.encoding != "utf_8", match)).encoding

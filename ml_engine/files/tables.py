@@ -64,7 +64,7 @@ def read_rows(
         line = header.line + rows.line_num
         for cells in rows:
             if any(cell.strip() for cell in cells[len(titles) :]):
-                cause = f'It has more cells than the header. Put quotes round text that holds "{header.delimiter}".'
+                cause = f'It has more cells than the header. Quote text that holds "{header.delimiter}".'
                 raise InputError(path, cause, line)
             if any(cell.strip() for cell in cells) and cells != titles:
                 yield (

@@ -15,7 +15,7 @@ from ml_engine.reader.pack import ENCODER, GATE, LEXICON, TOKENIZER, Pack
 from ml_engine.reader.spelling import Speller
 from ml_engine.reader.tokens import WordPieces
 
-GATE_THRESHOLD = -4.0
+GATE_ODDS = 0.15
 CACHED_SENTENCES = 50_000
 # Bounds the logits held at once, whatever the size of the notes.
 CHARACTERS_PER_STEP = 120_000
@@ -65,8 +65,8 @@ class SentenceClassifier:
         found: dict[Passage, tuple[Finding, ...]] = dict.fromkeys(passages, ())
         tokens = [self.pieces.encode(*passage) for passage in passages]
         passes = [
-            bool(sentence.body) and (logit >= GATE_THRESHOLD or passage.may_be_risk)
-            for passage, sentence, logit in zip(passages, tokens, self.gate.logits(tokens), strict=True)
+            bool(sentence.body) and (odds >= GATE_ODDS or passage.may_be_risk)
+            for passage, sentence, odds in zip(passages, tokens, self.gate.odds(tokens), strict=True)
         ]
         every_logit = self.encoder.logits(list(compress(tokens, passes)))
         for passage, logits in zip(compress(passages, passes), every_logit, strict=True):

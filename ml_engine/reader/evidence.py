@@ -8,8 +8,8 @@ import numpy as np
 from ml_engine.codebook import FACTORS, Assertion
 from ml_engine.reader.labels import LABELS, parts_of
 
-FACTOR_THRESHOLD = 0.5
-SYNDROME_THRESHOLD = 0.5
+FACTOR_THRESHOLD = 0.75
+SYNDROME_THRESHOLD = 0.75
 THRESHOLDS = np.array([FACTOR_THRESHOLD if label in FACTORS else SYNDROME_THRESHOLD for label in LABELS])
 # No label reaches its threshold without one token above this.
 FAINTEST_LOGIT = -4.0

@@ -27,7 +27,7 @@ def form_text(rows: Iterable[tuple[str, str]]) -> str:
 
 def form_lines(text: str) -> list[Sentence]:
     return [
-        Sentence(start, end, section="mental status")
+        Sentence(start, end, section="mental")
         for line in re.finditer(r"[^\r\n]+", text)
         for start, end in within_limit(text, *line.span())
     ]

@@ -2,74 +2,77 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from itertools import pairwise
 
 from ml_engine.reader.analysis import StatedGaf
+from ml_engine.reader.cues import CUES, says
 from ml_engine.text import Sentence
 
-CUE = re.compile(r"(?i)\b(?:m?gaf|axis\s+(?:v|5)|global\s+assessment\s+of\s+function(?:ing)?)(?![a-z])")
+NAME = re.compile(r"(?i)\b(?:m?gaf|axis\s+(?:v|5)|global\s+assessment\s+of\s+function(?:ing)?)(?![a-z])")
 SCORE = re.compile(
-    r"""(?ix) (?<![\d.]) (?<!\d[/-]) (\d{1,3}) (?: \s* (?:-|–|to) \s* (\d{1,3}) )? (?: \s?/\s?(?:100|\d\d) )?
-    (?! \d | [./-]\d | \s* (?:mg|%|years?|months?|weeks?|days?|points?|st|nd|rd|th)\b )"""  # noqa: RUF001
+    r"""(?ix)
+    (?<![\d.]) (?<!\d[/-]) (?P<low>\d{1,3})
+    (?: \s* (?:-|\u2013|to) \s* (?P<high>\d{1,3}) )?
+    (?: \s?/\s? (?:100|\d\d) )?                       # Out of 100, or the best of the past year.
+    (?! \d | [./-]\d | \s* (?:mg|%|years?|months?|weeks?|days?|points?|st|nd|rd|th)\b )
+    """
 )
-NOT_NOW = re.compile(
-    r"(?i)\b(?:highest|best|lowest|past|last|previous(?:ly)?|prior|premorbid|baseline|ago|goal|target|from"
-    r"|if|below|above|under|over|in\s+(?:19|20)\d\d)\b"
-)
-NOW = re.compile(r"(?i)\b(?:current(?:ly)?|now|today|present|discharge)\b")
-EARLIER = re.compile(r"(?i)\b(?:admission|admit\w*|intake|initial\w*)\b")
-NO_SCORE = re.compile(r"(?i)\b(?:deferred|unknown|indeterminate|not|unable|n/a)\b")
 CLAUSE_BREAK = re.compile(r"(?i)[,;(\n]|\b(?:and|with|to|but|while)\b")
-# A score is looked for this far after its cue, and only before the next measure's name.
-REACH = 120
-OTHER_MEASURE = re.compile(r"(?i)\b(?:phq|gad|cgi|mmse|moca|ham|ymrs|bprs|whodas|axis\s+i|bp|aged?\b)")
-LONGEST_LEAD = 50
+# In characters: how far scores may lie from the name, and the words that date a score from the score.
+REACH, FIRST_SCORE_REACH, DATING_REACH = 120, 50, 25
+
+
+class Standing(IntEnum):
+    ON_ADMISSION = 1
+    UNDATED = 2
+    CURRENT = 3
 
 
 def stated_gaf(text: str, sentences: Sequence[Sentence]) -> StatedGaf | None:
-    """A score called current beats a plain one, which beats the admission's. Among equals the last wins."""
-    if not CUE.search(text):
+    """The score with the highest standing, and among equals the last."""
+    if not NAME.search(text):
         return None
-    ranked = [score for sentence in sentences for score in scores_in(text, sentence)]
-    return max(ranked, key=lambda score: (score[0], score[1].start))[1] if ranked else None
+    scores = [score for sentence in sentences for score in scores_in(text, sentence)]
+    return max(reversed(scores), key=lambda score: score[0])[1] if scores else None
 
 
-def scores_in(text: str, sentence: Sentence) -> Iterator[tuple[int, StatedGaf]]:
-    cue = CUE.search(text, sentence.start, sentence.end)
-    if not cue and not CUE.search(sentence.label):
+def scores_in(text: str, sentence: Sentence) -> Iterator[tuple[Standing, StatedGaf]]:
+    name = NAME.search(text, sentence.start, sentence.end)
+    if not name and not NAME.search(sentence.label):
         return
-    start = cue.end() if cue else sentence.start
+    start = name.end() if name else sentence.start
     end = min(sentence.end, start + REACH)
-    if other := OTHER_MEASURE.search(text, start, end):
-        end = other.start()
+    if other := CUES["other_measure"].search(text[start:end].lower()):
+        end = start + other.start()
     scores = list(SCORE.finditer(text, start, end))
-    if (
-        not scores
-        or scores[0].start() - start > LONGEST_LEAD
-        or NO_SCORE.search(text, start, scores[0].start())
-    ):
+    if not scores or scores[0].start() - start > FIRST_SCORE_REACH:
         return
-    opening = max(sentence.start, start - LONGEST_LEAD)
-    for index, (score, clause) in enumerate(zip(scores, clauses(text, scores, opening, end), strict=True)):
-        low, high = int(score[1]), int(score[2] or score[1])
+    if says(text[start : scores[0].start()], "no_score"):
+        return
+    opening = max(sentence.start, name.start() - DATING_REACH) if name else start
+    cuts = [last_break(text, opening, name.start() if name else start)]
+    cuts += [last_break(text, score.end(), following.start()) for score, following in pairwise(scores)]
+    for score, (left, right) in zip(scores, pairwise([*cuts, end]), strict=True):
+        before, after = text[left : score.start()], text[score.end() : right][:DATING_REACH]
+        low, high = int(score["low"]), int(score["high"] or score["low"])
         # "From 30 to 55" is a change and not a band.
-        is_change = bool(score[2]) and clause.partition(score[0])[0].rstrip().lower().endswith("from")
+        is_change = low != high and before.rstrip().lower().endswith("from")
         value = high if is_change else (low + high) // 2
-        is_now = is_change or bool(NOW.search(clause))
-        is_unexplained = (index > 0 or not cue) and not is_now and not follows_cue(text, start, score)
-        if 1 <= value <= 100 and not is_unexplained and (is_now or not NOT_NOW.search(clause)):
-            is_earlier = EARLIER.search(clause) or sentence.section == "admission state"
-            rank = 2 if is_now else 0 if is_earlier else 1
-            yield rank, StatedGaf(value, score.start(), score.end(), sentence.start, sentence.end)
+        standing = Standing.CURRENT if is_change else standing_of(before, after, sentence.section)
+        if standing and 1 <= value <= 100:
+            yield standing, StatedGaf(value, score.start(), score.end(), sentence.start, sentence.end)
 
 
-def follows_cue(text: str, start: int, score: re.Match[str]) -> bool:
-    return bool(CUE.search(text, max(start, score.start() - 12), score.start()))
+def standing_of(before: str, after: str, section: str) -> Standing | None:
+    if says(f"{before} {after}", "score_is_current"):
+        return Standing.CURRENT
+    if not NAME.search(before) or says(f"{before} {after.partition(',')[0]}", "score_is_not_current"):
+        return None
+    is_early = section == "admission" or says(f"{before} {after}", "score_is_early")
+    return Standing.ON_ADMISSION if is_early else Standing.UNDATED
 
 
-def clauses(text: str, scores: list[re.Match[str]], start: int, end: int) -> list[str]:
-    """The words that belong to each score. Those between two scores divide at the last break."""
-    cuts = [start]
-    for score, following in zip(scores, scores[1:], strict=False):  # noqa: RUF007
-        breaks = list(CLAUSE_BREAK.finditer(text, score.end(), following.start()))
-        cuts.append(breaks[-1].start() if breaks else score.end())
-    return [text[begin:stop] for begin, stop in zip(cuts, [*cuts[1:], end], strict=True)]
+def last_break(text: str, start: int, end: int) -> int:
+    """The words between two scores divide here."""
+    return max((found.start() for found in CLAUSE_BREAK.finditer(text, start, end)), default=start)

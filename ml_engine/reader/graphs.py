@@ -54,10 +54,10 @@ class Gate:
     def __init__(self, path: Path) -> None:
         self.session = open_session(path, threads=1)
 
-    def logits(self, sentences: Sequence[Tokens]) -> np.ndarray:
+    def odds(self, sentences: Sequence[Tokens]) -> np.ndarray:
         ids, bounds = end_to_end(sentences)
-        (logits,) = self.session.run(None, {"ids": ids})
-        return np.maximum.reduceat(logits.ravel(), bounds.ravel())[::2]
+        (token_odds,) = self.session.run(None, {"ids": ids})
+        return np.add.reduceat(token_odds.ravel(), bounds.ravel())[::2]
 
 
 class Encoder:
@@ -79,8 +79,10 @@ class Encoder:
             for first in range(0, len(alike), rows):
                 run = {(index, part): windows[index][part] for index, part in alike[first : first + rows]}
                 ids = np.array([window.ids for window in run.values()])
-                in_body = np.arange(length) >= np.array([[window.heading_length] for window in run.values()])
-                (logits,) = self.session.run(None, {"ids": ids, "in_body": in_body.astype(np.int64)})
+                in_heading = np.arange(length) < np.array(
+                    [[window.heading_length] for window in run.values()]
+                )
+                (logits,) = self.session.run(None, {"ids": ids, "in_heading": in_heading.astype(np.int64)})
                 for (place, window), row in zip(run.items(), logits, strict=True):
                     scored[place] = row[window.scored]
         return [

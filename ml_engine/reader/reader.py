@@ -15,7 +15,7 @@ from ml_engine.text import Sentence, split_sentences
 
 # Raise this with any change that can alter a result while the pack stays the same: splitting,
 # thresholds or rules. Stored analyses are compared by version.
-RULES_REVISION = 1
+RULES_REVISION = 2
 
 
 class Reader:
@@ -29,7 +29,11 @@ class Reader:
     def read(self, texts: Sequence[str]) -> list[Analysis]:
         outlines = [split_sentences(text) for text in texts]
         return [
-            Analysis(rules.settle(text, sentences, factors), syndromes, stated_gaf(text, sentences))
+            Analysis(
+                rules.settle_factors(text, sentences, factors),
+                rules.settle_syndromes(text, syndromes),
+                stated_gaf(text, sentences),
+            )
             for text, sentences, (factors, syndromes) in zip(
                 texts, outlines, self.mentions(texts, outlines), strict=True
             )

@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from ml_engine.codebook import Assertion
 from ml_engine.codebook.relations import IMPLIED, OVERRULED
 from ml_engine.reader.analysis import Mention
 from ml_engine.reader.course import latest_state
+from ml_engine.reader.cues import says
 from ml_engine.text import Sentence
 
 
-def settle(text: str, sentences: Sequence[Sentence], factors: list[Mention]) -> list[Mention]:
+def settle_factors(text: str, sentences: Sequence[Sentence], factors: list[Mention]) -> list[Mention]:
     return with_implied(without_overruled(latest_state(text, sentences, factors)))
 
 
@@ -26,3 +28,19 @@ def with_implied(factors: list[Mention]) -> list[Mention]:
 
 def in_text_order(mentions: Iterable[Mention]) -> list[Mention]:
     return sorted(mentions, key=lambda mention: (mention.start, mention.end, mention.code))
+
+
+def settle_syndromes(text: str, syndromes: list[Mention]) -> list[Mention]:
+    """Two syndromes depend on what the rest of the note says."""
+    found = {(mention.code, mention.assertion) for mention in syndromes}
+    is_dieting = ("weight_loss", Assertion.PRESENT) in found and says(text, "wants_to_lose_weight")
+    has_help = ("social_support_lack", Assertion.NEGATED) in found
+
+    def is_explained(mention: Mention) -> bool:
+        if mention.code == "weight_loss" and is_dieting:
+            return not says(text[mention.sentence_start : mention.sentence_end], "loss_is_unwanted")
+        if mention.code == "social_support_lack" and has_help:
+            return says(text[mention.start : mention.end], "lives_alone")
+        return False
+
+    return [m for m in syndromes if m.assertion is not Assertion.PRESENT or not is_explained(m)]

@@ -12,7 +12,7 @@ from ml_engine.reader.spelling import Speller
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-WORD = re.compile(r"[^\W\d_]{1,60}|\d{1,20}|\S|\n")
+WORD = re.compile(r"[^\W\d_]{1,60}|\d{1,20}|\S|\n(?!\s{0,3}\n)")
 # The vocabulary lacks these. A line break is kept because it may or may not end a statement.
 STAND_INS = {
     "\n": "¶",
@@ -61,6 +61,7 @@ class WordPieces:
         tokenizer.no_truncation()
         self.tokenizer = tokenizer
         self.speller = speller
+        self.opener = tokenizer.encode("[CLS]", add_special_tokens=False).ids
         self.of_word = lru_cache(maxsize=100_000)(self.split_word)
         self.of_heading = lru_cache(maxsize=2_000)(self.split_heading)
 
@@ -69,10 +70,11 @@ class WordPieces:
 
     def word_bounds(self, text: str) -> list[tuple[int, int]]:
         """For each token of the text, the offsets of the word that it is part of."""
-        return [word.span() for word in WORD.finditer(text) for _ in self.of_word(word[0])]
+        return [word.span() for word in WORD.finditer(text.rstrip(".")) for _ in self.of_word(word[0])]
 
     def of_text(self, text: str) -> list[int]:
-        return list(chain.from_iterable(map(self.of_word, WORD.findall(text))))
+        """A closing full stop says nothing, and would be one token in twenty."""
+        return list(chain.from_iterable(map(self.of_word, WORD.findall(text.rstrip(".")))))
 
     def split_word(self, word: str) -> list[int]:
         word = STAND_INS.get(word) or word.lower()
@@ -81,5 +83,4 @@ class WordPieces:
         return self.tokenizer.encode(self.speller.mend(word), add_special_tokens=False).ids
 
     def split_heading(self, heading: str) -> tuple[int, ...]:
-        opener, closer = map(self.tokenizer.token_to_id, ("[CLS]", "[SEP]"))
-        return (opener, *self.of_text(heading)[:HEADING_TOKENS], closer)
+        return (*self.opener, *self.of_text(heading)[:HEADING_TOKENS])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ml_engine.text.boundaries import LONGEST_SENTENCE, statements, trimmed
 from ml_engine.text.lines import BULLET, LABEL, TICK_BOX, Block, unwrap
-from ml_engine.text.vocabulary import SUBHEADINGS, Section, normal_form, section_named
+from ml_engine.text.vocabulary import ANSWERS, SUBHEADINGS, Section, normal_form, section_named
 
 LOOSE_HEADING = re.compile(r"([A-Za-z][A-Za-z /&]{1,40}?) ?(?:;|[-–] )")  # noqa: RUF001
 ALPHANUMERIC = re.compile(r"[^\W_]")
@@ -13,6 +13,8 @@ ALPHANUMERIC = re.compile(r"[^\W_]")
 RISK_QUESTION = re.compile(r"(?i)(?:[\w/ ]{0,30}(?:suicid|homicid)|(?:\w+ )?[sh]i\b)[^:?.]{0,40}[:?]")
 RISK_DETAIL = re.compile(r"(?i)(?:plan|intent|means|method|target|access)[\w/ ]{0,20}[:?]")
 LONGEST_LABEL_WORDS = 5
+LONGEST_DETACHED_ANSWER = 30
+LONGEST_FIELD = 120
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +56,11 @@ class Outline:
     def add_block(self, block: Block) -> None:
         is_item = bool(BULLET.match(self.text, block.start) or TICK_BOX.match(self.text, block.start))
         self.close_headings(block, is_item)
-        if is_item or block.opens_paragraph:
+        if self.is_bare_answer(block):
+            self.extend_last(block.end)
+            return
+        is_brief = block.end - block.start <= LONGEST_DETACHED_ANSWER
+        if is_item or (block.opens_paragraph and not is_brief):
             self.awaits_answer = False
         for start, end in statements(self.text, block.start, block.end):
             opens_paragraph = block.opens_paragraph and start == block.start
@@ -66,6 +72,17 @@ class Outline:
             for body_start, body_end in trimmed(self.text, self.take_section(start, end, block), end):
                 if ALPHANUMERIC.search(self.text, body_start, body_end):
                     self.add_statement(body_start, body_end, opens_paragraph)
+
+    def is_bare_answer(self, block: Block) -> bool:
+        """A line such as "Denied" can only answer the line above, even one that has no colon."""
+        if (
+            not self.sentences
+            or self.section_is_empty
+            or block.end - self.sentences[-1].start > LONGEST_FIELD
+        ):
+            return False
+        is_open = self.text[self.sentences[-1].end - 1] != "."
+        return is_open and normal_form(self.text[block.start : block.end].lstrip("-•")) in ANSWERS
 
     def close_headings(self, block: Block, is_item: bool) -> None:
         if self.label_is_inline or block.opens_paragraph:

@@ -21,6 +21,7 @@ def lines_of(name: str) -> list[str]:
 TITLES = frozenset(lines_of("titles.txt"))  # Never end a sentence.
 ABBREVIATIONS = frozenset(lines_of("abbreviations.txt"))  # End one only before a capital.
 JOINING_WORDS = frozenset(lines_of("joining_words.txt"))  # A line that ends in one goes on.
+ANSWERS = frozenset(lines_of("answers.txt"))  # Mean nothing without the line above.
 SUBHEADINGS = frozenset(lines_of("subheadings.txt"))  # Belong to the section above, however they are set.
 
 QUALIFIER = "(?:(?:brief|current|pertinent|relevant|significant|initial) )?"

@@ -26,7 +26,7 @@ class Batch:
     origins: list[int | None]
     # One entry for each place in each row:
     ids: torch.Tensor
-    in_body: torch.Tensor
+    in_heading: torch.Tensor
     positions: torch.Tensor
     window: torch.Tensor
     # One for each scored token:
@@ -53,7 +53,8 @@ def encode(example: Example, pieces: WordPieces, origin: int | None = None) -> E
 
 def in_batches(sentences: Iterable[Encoded], rows: int, device: torch.device) -> Iterator[Batch]:
     """Each window goes into the fullest row that has room for it."""
-    filled, placed = [0] * rows, []
+    filled = [0] * rows
+    placed: list[tuple[Encoded, list[int]]] = []
     for sentence in sentences:
         if (starts := find_room(sentence, filled)) is None:
             if placed:
@@ -78,7 +79,7 @@ def find_room(sentence: Encoded, filled: list[int]) -> list[int] | None:
 
 
 def assemble(placed: list[tuple[Encoded, list[int]]], rows: int, device: torch.device) -> Batch:
-    ids, in_body, positions, window_of = grid = np.zeros((4, rows * WINDOW_TOKENS), np.int64)
+    ids, in_heading, positions, window_of = grid = np.zeros((4, rows * WINDOW_TOKENS), np.int64)
     labels = np.zeros((len(placed), len(LABELS)), np.float32)
     evidence, weights = np.zeros((2, rows * WINDOW_TOKENS, len(LABELS)), np.float32)
     places: list[int] = []
@@ -89,7 +90,7 @@ def assemble(placed: list[tuple[Encoded, list[int]]], rows: int, device: torch.d
             end = start + len(window.ids)
             ids[start:end], window_of[start:end] = window.ids, end
             positions[start:end] = range(len(window.ids))
-            in_body[start + window.heading_length : end] = 1
+            in_heading[start : start + window.heading_length] = 1
             places += range(start, end)[window.scored]
         sentence_of += [index] * (len(places) - first)
         labels[index, sentence.labels] = 1

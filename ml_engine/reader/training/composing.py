@@ -64,7 +64,7 @@ class Composer:
     def fill(self, slot: re.Match[str], used: list[Entry]) -> str:
         """No finding is used twice in a sentence, which might then contradict itself."""
         groups, state, is_list = slot.groups()
-        items = []
+        items: list[str] = []
         for _ in range(self.chance.choice(LIST_LENGTHS) if is_list else 1):
             group = self.groups[self.chance.choice(groups.split("/"))]
             entry = self.chance.choice([entry for entry in group if entry not in used] or group)

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import nn
+from transformers.models.bert.modeling_bert import BertEmbeddings, BertLayer, BertSelfAttention
 
 from ml_engine.reader.tokens import WINDOW_TOKENS
 from ml_engine.reader.training.batches import Batch
@@ -58,19 +59,19 @@ class Quantized:
 
 class EncoderGraph(Graph):
     def __init__(self, ranges: Ranges) -> None:
-        super().__init__({"ids": ["rows", "tokens"], "in_body": ["rows", "tokens"]})
+        super().__init__({"ids": ["rows", "tokens"], "in_heading": ["rows", "tokens"]})
         self.ranges = ranges
 
-    def embed(self, embeddings: nn.Module) -> str:
+    def embed(self, embeddings: BertEmbeddings) -> str:
         length = self.add("Shape", "ids", start=1)
         positions = self.add(
             "Slice", embeddings.position_embeddings.weight[:WINDOW_TOKENS], np.array([0]), length
         )
-        kinds = self.add("Gather", embeddings.token_type_embeddings.weight, "in_body")
+        kinds = self.add("Gather", embeddings.token_type_embeddings.weight, "in_heading")
         words = self.look_up(embeddings.word_embeddings.weight, "ids")
         return self.add_and_normalize(words, self.add("Add", kinds, positions), embeddings.LayerNorm)
 
-    def transform(self, states: str, layer: nn.Module) -> str:
+    def transform(self, states: str, layer: BertLayer) -> str:
         attended = self.linear(self.attend(states, layer.attention.self), layer.attention.output.dense)
         states = self.add_and_normalize(states, attended, layer.attention.output.LayerNorm)
         widened = self.add("Gelu", self.linear(states, layer.intermediate.dense))
@@ -78,7 +79,7 @@ class EncoderGraph(Graph):
             states, self.linear(widened, layer.output.dense), layer.output.LayerNorm
         )
 
-    def attend(self, states: str, attention: nn.Module) -> str:
+    def attend(self, states: str, attention: BertSelfAttention) -> str:
         q = self.quantize(states, attention.query, attention.key, attention.value)
         operands = q.inputs, q.weights, q.bias, q.input_scale, q.weight_scales, "", q.input_zero
         return self.add("QAttention", *operands, num_heads=attention.num_attention_heads)
@@ -118,9 +119,11 @@ def export_encoder(tagger: Tagger, samples: Iterable[Batch], path: Path) -> None
 @torch.no_grad()
 def export_gate(gate: GateNetwork, path: Path) -> None:
     graph = Graph({"ids": ["tokens"]})
-    states = graph.add("Transpose", graph.look_up(gate.project(gate.meanings), "ids"))
-    states = graph.add("Unsqueeze", states, np.array([0]))
-    for convolution in gate.convolutions:
-        mixed = graph.add("Conv", states, convolution.weight, convolution.bias, pads=[1, 1])
+    states = graph.look_up(gate.embed(torch.arange(len(gate.meanings), device=gate.meanings.device)), "ids")
+    states = graph.add("Unsqueeze", graph.add("Transpose", states), np.array([0]))
+    for layer in gate.layers:
+        kernel = layer.get_parameter("weight").unflatten(1, (3, -1)).mT
+        mixed = graph.add("Conv", states, kernel, layer.get_parameter("bias"), pads=[1, 1])
         states = graph.add("Add", states, graph.add("Relu", mixed))
-    graph.save(graph.add("Conv", states, gate.score.weight, gate.score.bias), path)
+    logits = graph.add("Conv", states, gate.topics.weight[..., None], gate.topics.bias)
+    graph.save(graph.add("ReduceSum", graph.add("Exp", logits), np.array([1])), path)

@@ -2,11 +2,13 @@
 
 import logging
 from itertools import islice
+from statistics import fmean
 
 import torch
 
 from ml_engine.reader.tokens import WordPieces
-from ml_engine.reader.training.batches import encode, in_batches
+from ml_engine.reader.training.batches import Batch, encode, in_batches
+from ml_engine.reader.training.pruning import prune
 from ml_engine.reader.training.stream import ExampleStream
 from ml_engine.reader.training.tagger import Tagger
 
@@ -15,6 +17,8 @@ log = logging.getLogger(__name__)
 ROWS_PER_BATCH = 16
 ENCODER_RATE, HEAD_RATE = 2e-4, 2e-3
 WARM_UP_SHARE = 0.05
+# Once the task is known, and with most of training left to recover in. Three fifths of the neurons stay.
+PRUNING_TIMES, PRUNED_EACH_TIME = (0.2, 0.25, 0.3, 0.35, 0.4), 0.1
 
 
 def fit(tagger: Tagger, stream: ExampleStream, pieces: WordPieces, steps: int) -> None:
@@ -30,17 +34,22 @@ def fit(tagger: Tagger, stream: ExampleStream, pieces: WordPieces, steps: int) -
     tagger.train()
     recent = []
     for step, batch in enumerate(islice(batches, steps), start=1):
-        label_losses, evidence_loss = tagger.losses(batch)
-        ((label_losses.sum() + evidence_loss) / ROWS_PER_BATCH).backward()
-        torch.nn.utils.clip_grad_norm_([*body, *head], 1.0)
-        optimizer.step()
-        optimizer.zero_grad()
+        losses = learn_from(batch, tagger, optimizer)
         schedule.step()
-        stream.record(batch.origins, label_losses.tolist())
-        recent.append(label_losses.mean().item())
+        stream.record(batch.origins, losses)
+        if step in {round(when * steps) for when in PRUNING_TIMES}:
+            prune(tagger.encoder.encoder.layer, optimizer, PRUNED_EACH_TIME)
+        recent += losses
         if step % 200 == 0:
-            log.info(
-                "Step %d of %d, pass %d: loss %.3f", step, steps, stream.passes, sum(recent) / len(recent)
-            )
+            log.info("Step %d of %d, pass %d: loss %.3f", step, steps, stream.passes, fmean(recent))
             recent.clear()
     tagger.eval()
+
+
+def learn_from(batch: Batch, tagger: Tagger, optimizer: torch.optim.Optimizer) -> list[float]:
+    label_losses, evidence_loss = tagger.losses(batch)
+    ((label_losses.sum() + evidence_loss) / ROWS_PER_BATCH).backward()
+    torch.nn.utils.clip_grad_norm_(tagger.parameters(), 1.0)
+    optimizer.step()
+    optimizer.zero_grad()
+    return label_losses.tolist()

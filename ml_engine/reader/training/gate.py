@@ -6,17 +6,20 @@ from itertools import islice
 import numpy as np
 import torch
 from torch import nn
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, dropout, layer_norm
 
 from ml_engine.reader.graphs import GATE_REACH, end_to_end
+from ml_engine.reader.labels import LABELS
 from ml_engine.reader.tokens import Tokens, WordPieces
 from ml_engine.reader.training.stream import ExampleStream
+from ml_engine.reader.training.tagger import fast_precision, pooled, traits_of
 
 WIDTH = 64
 SENTENCES_PER_BATCH = 128
 RATE = 3e-3
-# Dropping a finding costs accuracy; passing an empty sentence costs only time.
-POSITIVE_WEIGHT = 3.0
+# Naming the category or syndrome teaches it more than a bare yes or no.
+TOPIC_OF = {label: traits_of(label)[0] for label in LABELS}
+TOPICS = sorted(set(TOPIC_OF.values()))
 
 
 class GateNetwork(nn.Module):
@@ -26,37 +29,43 @@ class GateNetwork(nn.Module):
 
     def __init__(self, word_embeddings: torch.Tensor) -> None:
         super().__init__()
-        self.register_buffer("meanings", nn.functional.layer_norm(word_embeddings, word_embeddings.shape[1:]))
+        self.register_buffer("meanings", layer_norm(word_embeddings, word_embeddings.shape[1:]))
         self.project = nn.Linear(word_embeddings.shape[1], WIDTH)
-        self.convolutions = nn.ModuleList(nn.Conv1d(WIDTH, WIDTH, 3, padding=1) for _ in range(GATE_REACH))
-        self.score = nn.Conv1d(WIDTH, 1, 1)
-        self.dropout = nn.Dropout(0.2)
+        self.quirks = nn.Parameter(torch.zeros(len(word_embeddings), WIDTH))
+        # Convolutions over three tokens. As matrix products they train several times faster.
+        self.layers = nn.ModuleList(nn.Linear(3 * WIDTH, WIDTH) for _ in range(GATE_REACH))
+        self.topics = nn.Linear(WIDTH, len(TOPICS))
+        nn.init.constant_(self.topics.bias, -6.0)
 
-    def forward(self, ids: torch.Tensor) -> torch.Tensor:
-        states = self.dropout(self.project(self.meanings[ids])).T
-        for convolution in self.convolutions:
-            states = states + convolution(states).relu()
-        return self.score(states)[0]
+    def embed(self, ids: torch.Tensor) -> torch.Tensor:
+        return self.project(self.meanings[ids]) + self.quirks[ids]
 
-    def sentence_logits(self, sentences: Sequence[Tokens]) -> torch.Tensor:
+    def forward(self, sentences: Sequence[Tokens]) -> torch.Tensor:
+        """Each sentence's logit for each topic."""
+        device = self.meanings.device
         ids, bounds = end_to_end(sentences)
-        logits = self(torch.as_tensor(ids, device=self.meanings.device))
-        longest = np.arange(np.diff(bounds).max())
-        places = np.minimum(bounds[:, :1] + longest, bounds[:, 1:] - 1)
-        return logits[torch.as_tensor(places)].amax(1)
+        distinct, places = torch.as_tensor(ids, device=device).unique(return_inverse=True)
+        with fast_precision(device):
+            states = dropout(self.embed(distinct), 0.15, self.training)[places]
+            for layer in self.layers:
+                states = states + layer(torch.cat([states.roll(1, 0), states, states.roll(-1, 0)], 1)).relu()
+            logits = self.topics(states)
+        scored = np.concatenate([np.arange(start, end) for start, end in bounds])
+        sentence = np.repeat(np.arange(len(sentences)), np.diff(bounds).ravel())
+        return pooled(logits[scored].float(), torch.as_tensor(sentence, device=device), len(sentences))
 
 
 def fit_gate(gate: GateNetwork, stream: ExampleStream, pieces: WordPieces, steps: int) -> None:
-    optimizer = torch.optim.AdamW(gate.parameters(), RATE, weight_decay=0.05)
+    optimizer = torch.optim.AdamW(gate.parameters(), RATE, weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: 1 - step / steps)
     examples = (example for _, example in stream)
     for _ in range(steps):
         batch = list(islice(examples, SENTENCES_PER_BATCH))
-        logits = gate.sentence_logits([pieces.encode(example.heading, example.text) for example in batch])
-        wanted = logits.new_tensor([bool(example.labels) for example in batch])
-        binary_cross_entropy_with_logits(
-            logits, wanted, pos_weight=logits.new_tensor(POSITIVE_WEIGHT)
-        ).backward()
+        logits = gate([pieces.encode(example.heading, example.text) for example in batch])
+        wanted = torch.zeros(logits.shape)
+        for row, example in enumerate(batch):
+            wanted[row, [TOPICS.index(TOPIC_OF[label]) for label in example.labels]] = 1
+        binary_cross_entropy_with_logits(logits, wanted.to(logits.device)).mul(len(TOPICS)).backward()
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()

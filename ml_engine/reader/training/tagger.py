@@ -12,8 +12,6 @@ from ml_engine.reader.training.batches import Batch
 
 # Nearly every label is absent from nearly every token.
 STARTING_BIAS = -9.0
-POSITIVE_WEIGHT = 2.0
-EVIDENCE_WEIGHT = 0.5
 
 
 def traits_of(label: str) -> list[str]:
@@ -58,11 +56,11 @@ class Tagger(nn.Module):
     def forward(self, batch: Batch) -> torch.Tensor:
         """The logits of the batch's scored tokens."""
         apart = batch.window[:, None, :, None] != batch.window[:, None, None, :]
-        with torch.autocast(batch.ids.device.type, torch.bfloat16, enabled=has_bfloat16(batch.ids.device)):
+        with fast_precision(batch.ids.device):
             states = self.encoder(
                 batch.ids,
                 attention_mask=(apart * -1e4).bfloat16(),
-                token_type_ids=batch.in_body,
+                token_type_ids=batch.in_heading,
                 position_ids=batch.positions,
             ).last_hidden_state
         return states.flatten(0, 1)[batch.places].float() @ self.label_weights.T + self.bias
@@ -70,18 +68,24 @@ class Tagger(nn.Module):
     def losses(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
         """Each sentence's loss on its labels, and the whole batch's on where their evidence lies."""
         logits = self(batch)
-        odds = torch.zeros_like(batch.labels).index_add(0, batch.sentence, logits.clamp(-40, 40).exp())
-        label_losses = binary_cross_entropy_with_logits(
-            odds.log(), batch.labels, pos_weight=odds.new_tensor(POSITIVE_WEIGHT), reduction="none"
-        )
+        sentence_logits = pooled(logits, batch.sentence, len(batch.labels))
+        label_losses = binary_cross_entropy_with_logits(sentence_logits, batch.labels, reduction="none")
         evidence_loss = binary_cross_entropy_with_logits(
             logits, batch.evidence, batch.evidence_weights, reduction="sum"
         )
-        return label_losses.sum(1), EVIDENCE_WEIGHT * evidence_loss
+        return label_losses.sum(1), evidence_loss
 
 
-def has_bfloat16(device: torch.device) -> bool:
-    """Where the hardware has to emulate it, it is far slower than float32."""
+def pooled(logits: torch.Tensor, sentence: torch.Tensor, count: int) -> torch.Tensor:
+    """Log-sum-exp over each sentence's tokens."""
+    odds = logits.new_full((count, logits.shape[1]), 1e-20)
+    return odds.index_add(0, sentence, logits.clamp(-40, 40).exp()).log()
+
+
+def fast_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 only where the hardware has it: emulated, it is far slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        is_native = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=is_native)

@@ -38,10 +38,16 @@ def varied(example: Example, chance: Random) -> Example:
 
 def joined(first: Example, second: Example, chance: Random) -> Example | None:
     """Two statements that the splitter might take for one."""
-    if not {first.heading, second.heading} <= {*PLAIN_HEADINGS, "mental status", "exam"}:
+    if not {first.heading, second.heading} <= {*PLAIN_HEADINGS, "mental", "exam"}:
         return None
     joints = ["\n", "\n", "; ", "."] + ([", and ", ", ", " "] if HAS_SUBJECT.match(second.text) else [])
-    parts = (*without_stop(first, chance).parts, Part(chance.choice(joints)), *second.parts)
+    *rest, last = first.parts
+    parts = (
+        *rest,
+        Part(last.text.removesuffix("."), last.labels),
+        Part(chance.choice(joints)),
+        *second.parts,
+    )
     return Example(first.heading or second.heading, parts, first.unmarked | second.unmarked)
 
 
@@ -63,7 +69,7 @@ def as_feminine(example: Example, _: Random) -> Example:
 def with_typos(example: Example, chance: Random) -> Example:
     def slip(word: str) -> str:
         at = chance.randrange(1, len(word) - 1)
-        here, following = word[at : at + 2]
+        here, following = word[at], word[at + 1]
         slips = [
             following,
             here * 2 + following,
@@ -80,11 +86,6 @@ def hard_wrapped(example: Example, chance: Random) -> Example:
     return rewritten(example, re.compile(" "), lambda space: "\n" if chance.random() < 0.1 else space)
 
 
-def without_stop(example: Example, _: Random) -> Example:
-    *rest, last = example.parts
-    return replace(example, parts=(*rest, Part(last.text.removesuffix("."), last.labels)))
-
-
 def under_another_heading(example: Example, chance: Random) -> Example:
     if example.heading in PLAIN_HEADINGS:
         return replace(example, heading=chance.choice(PLAIN_HEADINGS))
@@ -94,9 +95,7 @@ def under_another_heading(example: Example, chance: Random) -> Example:
     if chance.random() < 0.7:
         label = Part(example.heading + chance.choice([": ", ": ", ":\n"]))
         return replace(example, heading="", parts=(label, *example.parts))
-    return replace(
-        example, heading=f"{chance.choice(['exam', 'mental status', 'presenting'])} {example.heading}"
-    )
+    return replace(example, heading=f"{chance.choice(['exam', 'mental', 'presenting'])} {example.heading}")
 
 
 CHANGES = (
@@ -104,6 +103,5 @@ CHANGES = (
     (as_feminine, 0.2),
     (with_typos, 0.08),
     (hard_wrapped, 0.08),
-    (without_stop, 0.25),
     (under_another_heading, 0.4),
 )

@@ -1,0 +1,1 @@
+"""Commands that reproduce the figures in the docs."""

@@ -1,0 +1,123 @@
+"""The note-level rules, given findings marked as in the corpus, so that no model is involved."""
+
+from itertools import accumulate
+
+import pytest
+
+from ml_engine.codebook import FACTORS
+from ml_engine.codebook.relations import IMPLIED, OVERRULED, RESOLUTIONS
+from ml_engine.reader.analysis import Mention
+from ml_engine.reader.labels import parts_of
+from ml_engine.reader.rules import settle_factors, settle_syndromes
+from ml_engine.reader.training.examples import parse_line
+from ml_engine.text import split_sentences
+
+SI, NO_SI = "{suicidal thoughts=suicidal.ideation}", "{denies SI=suicidal.denied}"
+VOICES, NO_VOICES = "{voices=thought.auditory_hallucinations}", "{No AVH=thought.hallucinations_denied}"
+
+
+def settled(marked):
+    """The codes left after the rules, without their categories."""
+    note = parse_line(f"|{marked}|")
+    sentences = split_sentences(note.text)
+    mentions = []
+    for part, end in zip(note.parts, accumulate(len(part.text) for part in note.parts), strict=True):
+        for code, assertion in map(parts_of, part.labels):
+            around = next(sentence for sentence in sentences if sentence.end >= end)
+            mentions.append(
+                Mention(code, end - len(part.text), end, around.start, around.end, 1.0, assertion)
+            )
+    factors = settle_factors(note.text, sentences, [m for m in mentions if m.code in FACTORS])
+    syndromes = settle_syndromes(note.text, [m for m in mentions if m.code not in FACTORS])
+    return [mention.code.rpartition(".")[2] for mention in factors + syndromes]
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        f"Admitted with {SI}.\n\nCONDITION ON DISCHARGE: She {NO_SI}.",
+        f"HPI: He reports {SI} today.\n\nMental status at discharge: He {NO_SI}.",
+        f"HPI: He had {SI}.\n\nHOSPITAL COURSE: He settled and {NO_SI}.",
+        f"HOSPITAL COURSE: She had {SI}. By the third day she {NO_SI}.",
+        f"She developed {SI}. Two weeks later she {NO_SI}. She was discharged home.",
+        f"He had {SI}. He is {{no longer suicidal=suicidal.denied}}.",
+        f"He has had {SI}. He {NO_SI} at present.",
+    ],
+)
+def test_ideation_that_is_later_resolved_becomes_history(note):
+    assert settled(note) == ["history_ideation", "denied"]
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        f"HPI: He was admitted with {SI}.\n\nMSE: He {NO_SI} at this time.",
+        f"Wife says he has had {SI}. He {NO_SI} today.",
+        f"She has had {SI} for the past few days. She {NO_SI} now.",
+        f"She had {SI} last night. An hour later she {NO_SI}. She was discharged home.",
+        f"He was discharged in May. He describes {SI}. After two hours he {NO_SI}.",
+        f"HPI: She had {SI}.\n\nHOSPITAL COURSE: On admission she {NO_SI}.",
+        f"DISCHARGE CONDITION: Nurses heard him voice {SI}. He {NO_SI}.",
+    ],
+)
+def test_a_current_disclosure_is_never_negated_away(note):
+    assert settled(note) == ["ideation", "denied"]
+
+
+def test_ideation_that_returns_is_current():
+    note = f"HOSPITAL COURSE: She had {SI}. A week later she {NO_SI}. The next day she had {SI} again."
+    assert settled(note) == ["history_ideation", "denied", "ideation"]
+
+
+def test_acts_stay():
+    assert settled(f"He {{took an overdose=suicidal.attempt}}.\n\nAt discharge: He {NO_SI}.") == [
+        "attempt",
+        "denied",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "left"),
+    [
+        ("At the one-year follow-up he remained in remission.", ["history_hallucinations"]),
+        ("At the one-year follow-up he had not fully recovered.", ["auditory_hallucinations", "anxious"]),
+    ],
+)
+def test_a_full_recovery_ends_what_came_before(outcome, left):
+    assert settled(f"He heard {VOICES} and was {{anxious=mood.anxious}}. {outcome}") == left
+
+
+def test_an_examination_outdates_a_fleeting_state_in_the_story():
+    assert settled(f"HPI: There were {VOICES}.\n\nMSE: {NO_VOICES}.") == [
+        "history_hallucinations",
+        "hallucinations_denied",
+    ]
+    assert settled(f"HPI: He hears {VOICES}.\n\nMSE: {NO_VOICES}.") == ["auditory_hallucinations"]
+
+
+def test_a_plan_also_sets_ideation_once():
+    assert settled("{Plans to jump=suicidal.plan}.") == ["ideation", "plan"]
+    assert settled(f"Has {SI} and {{plans to jump=suicidal.plan}}.") == ["ideation", "plan"]
+
+
+def test_the_specific_factor_replaces_the_general():
+    assert settled("{Poor sleep=sleep.insomnia}, {wakes at 4=sleep.early_waking}.") == ["early_waking"]
+
+
+@pytest.mark.parametrize(
+    ("note", "left"),
+    [
+        ("Six months after a lap band. {Lost 20 kg=weight_loss:present}.", []),
+        ("Lap band in 1999. {Lost 20 kg=weight_loss:present} without trying.", ["weight_loss"]),
+        ("{Lives alone=social_support_lack:present}.", ["social_support_lack"]),
+    ],
+)
+def test_a_syndrome_is_read_in_the_light_of_the_note(note, left):
+    assert settled(note) == left
+
+
+def test_the_rule_tables_name_only_real_factors():
+    named = {*IMPLIED, *IMPLIED.values(), *OVERRULED, *RESOLUTIONS}.union(*OVERRULED.values())
+    for resolution in (resolution for each in RESOLUTIONS.values() for resolution in each):
+        named |= resolution.by | {resolution.becomes} - {None}
+    assert named <= FACTORS.keys()

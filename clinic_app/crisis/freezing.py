@@ -1,0 +1,145 @@
+"""Making the lists that have been asked for, and finding out how the earlier ones did."""
+
+from collections import Counter
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+from django.db import transaction
+from django.utils import timezone
+
+from clinic_app.audit import log as audit
+from clinic_app.audit.models import Event
+from clinic_app.crisis.loading import load_histories
+from clinic_app.crisis.models import CrisisList, Schedule, Score
+from clinic_app.crisis.selectors import frozen_lists, open_periods, site_of
+from clinic_app.crisis.store import contents_of
+from ml_engine.crisis.calendar import HORIZON, JUST_DISCHARGED, WEEK, date_of, day_of
+from ml_engine.crisis.catalogue import NOTE_MEMORY, TREND_WEEKS
+from ml_engine.crisis.events import Events
+from ml_engine.crisis.history import Rows
+from ml_engine.crisis.modelfile import read_model
+from ml_engine.crisis.scoring import RANKED, Result, Scorer
+from ml_engine.crisis.weeks import outcomes, records_reach, tally
+
+SCORES_AT_ONCE = 2000
+# A large rise climbs this share of the list's length or, for a model, is a probability half as high again.
+RISE_IN_PLACES, RISE_IN_PROBABILITY = 0.4, 1.5
+# Crises are entered late, so a list's outcome is counted again until it is this old.
+RECOUNT_FOR = timedelta(weeks=8)
+
+
+def freeze_requested(synthetic: bool) -> None:
+    """The records are read and scored once for all the teams."""
+    requested = CrisisList.objects.filter(team__synthetic=synthetic, frozen_at=None)
+    if not (lists := list(requested.select_related("team__crisis_schedule", "requested_by"))):
+        return
+    site, today = site_of(synthetic), timezone.localdate()
+    model = read_model(contents_of(site.model)) if site.model else None
+    caseloads = {
+        each.pk: list(open_periods().filter(team=each.team_id).values_list("patient", flat=True))
+        for each in lists
+    }
+    oldest_note = today - timedelta(NOTE_MEMORY + TREND_WEEKS * WEEK)
+    histories = load_histories(site, oldest_note if model and model.reads_notes else None)
+    scorer = Scorer(histories, model, set().union(*caseloads.values()), day_of(today))
+    results = scorer.results()
+    for crisis_list in lists:
+        crisis_list.model = site.model
+        freeze(crisis_list, scorer, {patient: results[patient] for patient in caseloads[crisis_list.pk]})
+    count_outcomes(histories.events, synthetic, today)
+
+
+def freeze(crisis_list: CrisisList, scorer: Scorer, results: dict[int, Result]) -> None:
+    """Each transaction claims the list's next version, so of two workers only one can finish it."""
+    schedule, today = Schedule.of(crisis_list.team), date_of(scorer.today)
+    earlier = frozen_lists().filter(team=crisis_list.team_id)
+    crisis_list.date, crisis_list.week, crisis_list.size = today, schedule.week_of(today), schedule.size
+    crisis_list.previous = earlier.filter(date__lt=crisis_list.week).first()
+    crisis_list.counts = Counter(result.standing for result in results.values())
+    note_records(crisis_list, scorer, list(results))
+    scores = scores_of(crisis_list, results)
+    mark_changes(crisis_list, [score for score in scores if score.listed], scorer)
+
+    with transaction.atomic():
+        crisis_list.advance_from(crisis_list.version)
+        crisis_list.scores.all().delete()
+    for first in range(0, len(scores), SCORES_AT_ONCE):
+        with transaction.atomic():
+            crisis_list.advance_from(crisis_list.version)
+            Score.objects.bulk_create(scores[first : first + SCORES_AT_ONCE])
+    with transaction.atomic():
+        crisis_list.advance_from(crisis_list.version)
+        earlier.filter(date__gte=crisis_list.week).update(superseded=True)
+        crisis_list.frozen_at = timezone.now()
+        crisis_list.save()
+        entry = audit.entry(crisis_list.requested_by, Event.CRISIS_LIST_FROZEN, list_id=crisis_list.pk)
+        entry.synthetic = crisis_list.team.synthetic
+        entry.save()
+
+
+def note_records(crisis_list: CrisisList, scorer: Scorer, patients: list[int]) -> None:
+    events, of_team = scorer.histories.events, pl.col("patient").is_in(patients)
+    recent = events.crises.filter(of_team, pl.col("end") > scorer.today - JUST_DISCHARGED)
+    crisis_list.crisis_visits = recent["visit"].drop_nulls().unique().to_list()
+    crisis_list.last_visit_id = int(events.records.visits["visit"].to_numpy().max(initial=0))
+    if scorer.model and scorer.model.reads_notes:
+        notes = events.records.notes.filter(of_team, pl.col("day") > scorer.today - NOTE_MEMORY)
+        crisis_list.unread_notes = notes["suicidality"].null_count()
+
+
+def scores_of(crisis_list: CrisisList, results: dict[int, Result]) -> list[Score]:
+    """Of equal scores, more episodes go first; those still equal share a rank."""
+    scores, rank, above = [], 0, None
+    in_order = sorted(
+        results.items(), key=lambda pair: (pair[1].standing != RANKED, -pair[1].score, -pair[1].episodes)
+    )
+    for place, (patient, result) in enumerate(in_order, start=1):
+        score = Score(
+            crisis_list=crisis_list, patient_id=patient, standing=result.standing, reasons=result.reasons
+        )
+        if result.standing == RANKED:
+            if (result.score, result.episodes) != above:
+                rank, above = place, (result.score, result.episodes)
+            score.value, score.rank = result.score, rank
+            # The baseline knows nothing about someone with no earlier crisis, so it fills no place with them.
+            score.listed = place <= crisis_list.size and bool(crisis_list.model or result.episodes)
+        scores.append(score)
+    return scores
+
+
+def mark_changes(crisis_list: CrisisList, listed: list[Score], scorer: Scorer) -> None:
+    patients, previous = [score.patient_id for score in listed], crisis_list.previous
+    trends = scorer.trends(patients)
+    before = (
+        {each.patient_id: each for each in previous.scores.filter(patient__in=patients)} if previous else {}
+    )
+    for score in listed:
+        score.trend, was = trends[score.patient_id], before.get(score.patient_id)
+        score.previous_rank = was.rank if was else None
+        if previous and not (was and was.listed):
+            score.movement = Score.Movement.NEW
+        elif previous and has_risen(crisis_list, score):
+            score.movement = Score.Movement.RISE
+
+
+def has_risen(crisis_list: CrisisList, score: Score) -> bool:
+    if (score.previous_rank or 0) - (score.rank or 0) >= RISE_IN_PLACES * crisis_list.size:
+        return True
+    *_, last_week, now = score.trend or [None, None]
+    return bool(crisis_list.model and last_week and now and now >= RISE_IN_PROBABILITY * last_week)
+
+
+def count_outcomes(events: Events, synthetic: bool, today: date) -> None:
+    """Of those scored, leaving out anyone who left before the four weeks were over."""
+    last_day = min(records_reach(events.records, day_of(today)), day_of(today) - 1) - HORIZON
+    lists = frozen_lists().filter(team__synthetic=synthetic, superseded=False)
+    due = lists.exclude(outcome__isnull=False, date__lt=today - RECOUNT_FOR)
+    for crisis_list in (each for each in due if day_of(each.date) <= last_day):
+        ranked = (
+            crisis_list.scores.filter(standing=RANKED).order_by("patient").values_list("patient", "listed")
+        )
+        patients, listed = np.array(list(ranked), np.int64).reshape(-1, 2).T
+        weeks, is_known = outcomes(events, Rows(patients, np.full(len(patients), day_of(crisis_list.date))))
+        crisis_list.outcome = tally(weeks.target[is_known], listed[is_known] > 0)
+        crisis_list.save(update_fields=["outcome"])

@@ -1,0 +1,99 @@
+"""Reading lists, scores and the site's settings."""
+
+from collections import Counter
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from clinic_app.accounts.models import Team, User
+from clinic_app.crisis.models import CrisisList, Evaluation, Review, Score, Site, StoredModel
+from clinic_app.jobs.models import Job
+from clinic_app.records.models import TeamPeriod
+from ml_engine.crisis.variants import TRANSFERRED
+
+FREEZE, TRAIN = "freeze_crisis_lists", "train_crisis_models"
+
+
+def site_of(synthetic: bool) -> Site:
+    return Site.objects.select_related("model").get_or_create(synthetic=synthetic)[0]
+
+
+def open_periods() -> QuerySet[TeamPeriod]:
+    """The open caseloads. Nobody who has died or left is in one."""
+    return TeamPeriod.objects.filter(
+        end=None, responsible=True, patient__death_date=None, patient__in_error=False
+    )
+
+
+def frozen_lists() -> QuerySet[CrisisList]:
+    return CrisisList.objects.exclude(frozen_at=None).select_related("team", "model").order_by("-pk")
+
+
+def lists_visible_to(actor: User) -> QuerySet[CrisisList]:
+    return frozen_lists().filter(team__in=actor.team_ids)
+
+
+def frozen_scores() -> QuerySet[Score]:
+    scores = Score.objects.filter(crisis_list__frozen_at__isnull=False)
+    return scores.select_related("crisis_list__team", "crisis_list__model").defer(
+        "crisis_list__crisis_visits"
+    )
+
+
+def listed_in(crisis_list: CrisisList) -> QuerySet[Score]:
+    # The rank is implied by `listed`, but it is what the index holds.
+    return crisis_list.scores.filter(standing=Score.Standing.RANKED, rank__lte=crisis_list.size, listed=True)
+
+
+def reviews_of(crisis_list: CrisisList) -> QuerySet[Review]:
+    """With those of any earlier list of the week, so that making it again loses nothing that was said."""
+    return Review.objects.filter(
+        crisis_list__team=crisis_list.team_id,
+        crisis_list__week=crisis_list.week,
+        crisis_list__lte=crisis_list.pk,
+    ).order_by("pk")
+
+
+def track_record(team: Team) -> Counter[str]:
+    """The outcomes of the team's lists, one a week, added up."""
+    total: Counter[str] = Counter()
+    settled = team.crisis_lists.filter(superseded=False, outcome__isnull=False)
+    for outcome in settled.values_list("outcome", flat=True):
+        total.update(outcome, weeks=1)
+    return total
+
+
+def finished_evaluations(site: Site) -> QuerySet[Evaluation]:
+    """Under the site's present definition of a crisis, the latest first."""
+    finished = Evaluation.objects.filter(synthetic=site.synthetic, finished_at__isnull=False)
+    return finished.filter(criteria=site.criteria).order_by("-pk")
+
+
+def figures_for(site: Site, model: StoredModel | None) -> dict[str, Any] | None:
+    """What the site's own test period showed of a model, or of the baseline."""
+    reported = finished_evaluations(site).filter(report__isnull=False)
+    if model:
+        reported = reported.filter(Q(pk=model.evaluation_id) if model.evaluation_id else Q(other=model))
+    if not (evaluation := reported.first()):
+        return None
+    report: Any = evaluation.report
+    variant = model.variant if model else "baseline"
+    return report["models"][variant] | {"evaluation": evaluation.pk, "period": report["periods"]["test"]}
+
+
+def proposal(site: Site) -> StoredModel | None:
+    """The best of the latest evaluation, if it beat the baseline and none of that evaluation is in use."""
+    evaluation = finished_evaluations(site).filter(report__isnull=False).first()
+    if not evaluation or not evaluation.report:
+        return None
+    candidates = models_of(evaluation)
+    return None if site.model in candidates.values() else candidates.get(evaluation.report["proposed"])
+
+
+def models_of(evaluation: Evaluation) -> dict[str, StoredModel]:
+    trained = {model.variant: model for model in evaluation.models.all()}
+    return trained | ({TRANSFERRED: evaluation.other} if evaluation.other else {})
+
+
+def has_failed(kind: str, subject_id: int) -> bool:
+    return Job.objects.filter(kind=kind, subject_id=subject_id, failed=True).exists()

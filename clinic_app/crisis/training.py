@@ -1,0 +1,80 @@
+"""Training and measuring the variants on the site's records."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from datetime import date
+
+from django.db import transaction
+from django.utils import timezone
+
+from clinic_app.audit import log as audit
+from clinic_app.audit.models import Event
+from clinic_app.crisis.loading import load_histories
+from clinic_app.crisis.models import Evaluation, Schedule, Site, StoredModel
+from clinic_app.crisis.selectors import site_of
+from clinic_app.crisis.store import contents_of, keep
+from ml_engine.crisis.calendar import day_of
+from ml_engine.crisis.modelfile import read_model
+from ml_engine.crisis.periods import TooLittleData
+from ml_engine.crisis.report import Report
+from ml_engine.crisis.study import run_study
+from ml_engine.crisis.variants import TRANSFERRED, VARIANTS
+from ml_engine.crisis.weeks import labelled_weeks
+
+HEADLINE = ["auroc", "auprc", "weekly", "at_85_specificity"]
+
+
+def report_on(
+    site: Site,
+    test_from: date | None,
+    variants: Collection[str],
+    stored: StoredModel | None,
+    announce: Callable[[str], object],
+) -> Report:
+    announce("Reading the records")
+    other = read_model(contents_of(stored)) if stored else None
+    reads_notes = any(VARIANTS[each].needs for each in variants) or (other and other.reads_notes)
+    histories = load_histories(site, date.min if reads_notes else None)
+    study = run_study(
+        histories,
+        labelled_weeks(histories.events, day_of(timezone.localdate())),
+        test_from=day_of(test_from) if test_from else None,
+        variants=variants,
+        other=other,
+        announce=lambda variant: announce(f"Training and testing: {VARIANTS[variant].label}"),
+    )
+    announce("Working out the figures")
+    return Report(study, dict(Schedule.objects.values_list("team", "size")))
+
+
+def evaluate(evaluation_id: int) -> None:
+    unfinished = Evaluation.objects.filter(pk=evaluation_id, finished_at=None)
+    if not (evaluation := unfinished.first()):
+        return
+    site = site_of(evaluation.synthetic)
+    site.criteria = evaluation.criteria
+    try:
+        report = report_on(
+            site,
+            evaluation.test_from,
+            VARIANTS,
+            evaluation.other,
+            lambda step: unfinished.update(progress=step),
+        )
+    except TooLittleData as error:
+        unfinished.update(explanation=str(error), finished_at=timezone.now())
+        return
+    figures = report.in_full()
+    with transaction.atomic():
+        if not unfinished.update(report=figures, finished_at=timezone.now()):
+            return
+        for variant, model in report.study.models.items():
+            if variant != TRANSFERRED:
+                headline = {name: figures["models"][variant][name] for name in HEADLINE}
+                ours = replace(model, origin=str(site.origin), synthetic=site.synthetic)
+                keep(ours, variant, evaluation=evaluation, figures=headline)
+        entry = audit.entry(
+            evaluation.requested_by, Event.MODEL_TRAINED, model="crisis", evaluation_id=evaluation.pk
+        )
+        entry.synthetic = site.synthetic
+        entry.save()

@@ -180,6 +180,19 @@ class Score(models.Model):
     def __str__(self) -> str:
         return f"Score {self.pk}"
 
+    @property
+    def probability(self) -> float | None:
+        """The baseline orders patients and estimates nothing."""
+        return self.value if self.crisis_list.model_id else None
+
+    @property
+    def place(self) -> str:
+        if self.rank is None:
+            return self.get_standing_display()
+        if self.probability is None and not any(raises for _, raises, *_ in self.reasons):
+            return "No earlier crisis is on record, so the baseline has nothing to go on"
+        return f"Ranked {self.rank:,} of {self.crisis_list.counts['ranked']:,}"
+
 
 class Review(models.Model):
     """What the meeting said of a patient. None is changed or removed; the latest stands."""

@@ -1,0 +1,64 @@
+"""Who is in crisis now or has just been discharged. Unlike the list beside it, this is up to the minute."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from clinic_app.crisis.models import CrisisList, Score
+from clinic_app.crisis.selectors import open_periods, site_of
+from clinic_app.records.models import Visit, spelled
+from ml_engine.crisis.calendar import JUST_DISCHARGED, WEEK
+
+
+@dataclass
+class Acute:
+    patient_id: int
+    words: str
+    day: date
+    visit_id: int | None = None
+    is_discharged: bool = False
+    is_since_list: bool = False
+
+
+def acute_patients(crisis_list: CrisisList) -> dict[int, Acute]:
+    """Each patient's most pressing news, the latest first."""
+    today, definition = timezone.localdate(), site_of(crisis_list.team.synthetic).definition
+    with_team = Exists(open_periods().filter(team=crisis_list.team_id, patient=OuterRef("patient")))
+    is_current = Q(start__gt=today - timedelta(WEEK)) | Q(end__gt=today - timedelta(JUST_DISCHARGED))
+    visits = Visit.objects.filter(
+        Q(pk__in=crisis_list.crisis_visits) | Q(pk__gt=crisis_list.last_visit_id),
+        is_current | Q(kind=Visit.Kind.INPATIENT, end=None),
+        with_team,
+        kind__in=[Visit.Kind.INPATIENT, Visit.Kind.EMERGENCY, Visit.Kind.CRISIS],
+        start__lte=today,
+        in_error=False,
+    ).exclude(attended=False)
+
+    news = []
+    for pk, patient, kind, service, start, end in visits.values_list(
+        "pk", "patient", "kind", "service", "start", "end"
+    ):
+        is_new = pk > crisis_list.last_visit_id
+        if is_new and not definition.counts_visit(kind, service):
+            continue
+        is_since = is_new and start >= crisis_list.date
+        if kind != Visit.Kind.INPATIENT:
+            words = f"{kind.capitalize()} contact {spelled(start)}"
+            news.append((False, Acute(patient, words, start, pk, is_since_list=is_since)))
+        elif end and end <= today:
+            news.append((False, Acute(patient, f"Discharged {spelled(end)}", end, pk, True, is_since)))
+        else:
+            news.append(
+                (True, Acute(patient, f"In hospital since {spelled(start)}", start, pk, False, is_since))
+            )
+    found = {each.patient_id: each for _, each in sorted(news, key=lambda pair: (pair[0], pair[1].day))}
+
+    # Such as a suicide-related intervention, which is no visit.
+    unscored = crisis_list.scores.filter(with_team, standing=Score.Standing.IN_CRISIS)
+    for patient in unscored.values_list("patient", flat=True):
+        found.setdefault(
+            patient, Acute(patient, f"In crisis in the week to {spelled(crisis_list.date)}", date.min)
+        )
+    return dict(sorted(found.items(), key=lambda pair: pair[1].day, reverse=True))

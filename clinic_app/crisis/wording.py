@@ -1,0 +1,12 @@
+"""How an estimate is put, on every page and in every export."""
+
+CAUTION = (
+    "An estimate to guide review. It is not a clinician's assessment, and no rank means that someone is safe."
+)
+
+
+def chance_in_words(probability: float) -> str:
+    """Never "0 in 100": nobody's chance is nil."""
+    if probability < 0.0095:
+        return f"about {max(1, round(probability * 1000))} in 1,000"
+    return f"about {min(99, round(probability * 100))} in 100"

@@ -55,7 +55,7 @@ class CrisisScoreFilters(filters.FilterSet):
 class CrisisScores(Listing):
     """Each patient's place in each frozen weekly list: an estimate, and not a clinician's assessment.
 
-    `standing` says why someone was not scored. Check that a patient is alive and with the team before outreach.
+    `standing` says why someone was not scored. A listed patient may since have died or left.
     """
 
     queryset = frozen_scores().filter(patient__in_error=False)

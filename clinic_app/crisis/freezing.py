@@ -41,7 +41,9 @@ def freeze_requested(synthetic: bool) -> None:
         for each in lists
     }
     oldest_note = today - timedelta(NOTE_MEMORY + TREND_WEEKS * WEEK)
-    histories = load_histories(site, oldest_note if model and model.reads_notes else None)
+    histories = load_histories(
+        synthetic, site.definition, oldest_note if model and model.reads_notes else None
+    )
     scorer = Scorer(histories, model, set().union(*caseloads.values()), day_of(today))
     results = scorer.results()
     for crisis_list in lists:

@@ -10,11 +10,12 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from clinic_app.analysis.selectors import IS_READ, upheld_findings
-from clinic_app.crisis.models import Site, SiteConcept
+from clinic_app.crisis.models import SiteConcept
 from clinic_app.records import models
 from clinic_app.records.groups import diagnosis_groups
 from ml_engine.codebook import SYNDROMES, Assertion
 from ml_engine.crisis.catalogue import FINDING_LABELS
+from ml_engine.crisis.definition import Definition
 from ml_engine.crisis.events import Events
 from ml_engine.crisis.histories import Histories
 from ml_engine.crisis.records import DAY, SCHEMAS, Records
@@ -23,9 +24,9 @@ ROWS_AT_ONCE = 50_000
 DATED = {"patient": "patient", "day": "date", "recorded": "recorded_at"}
 
 
-def load_histories(site: Site, concepts_since: date | None) -> Histories:
+def load_histories(synthetic: bool, definition: Definition, concepts_since: date | None) -> Histories:
     """Findings and other concepts are most of the rows, so with no date given none is read."""
-    return Histories(Events(load_records(site.synthetic, concepts_since), site.definition))
+    return Histories(Events(load_records(synthetic, concepts_since), definition))
 
 
 def load_records(synthetic: bool, concepts_since: date | None) -> Records:
@@ -89,7 +90,7 @@ def note_columns() -> dict[str, Any]:
 
 
 def fetch(rows: QuerySet[Any], columns: dict[str, Any], schema: dict[str, Any]) -> pl.DataFrame:
-    """Dates cross as text and are parsed in bulk: making millions of Python dates would be most of the time."""
+    """Dates cross as text and are parsed in bulk, since making millions of Python dates is slow."""
     dates = [name for name in columns if schema.get(name) == DAY]
     wanted = (Cast(column, TextField()) if name in dates else column for name, column in columns.items())
     kinds = {name: pl.String if name in dates else schema.get(name, pl.String) for name in columns}

@@ -70,6 +70,7 @@ class Evaluation(models.Model):
     synthetic = models.BooleanField()
     criteria = models.JSONField()
     test_from = models.DateField(null=True)
+    records_to = models.DateField(null=True, help_text="The day to which the slowest feed is complete.")
     other = models.ForeignKey("StoredModel", models.PROTECT, null=True, related_name="+")
     requested_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     requested_at = models.DateTimeField(auto_now_add=True)

@@ -62,9 +62,7 @@ def record_review(
         raise Refusal(f"This patient is no longer with {crisis_list.team}. What you typed was not saved.")
     earlier = reviews_of(crisis_list).filter(patient=patient).count()
     if earlier != seen_reviews:
-        raise Stale(
-            "Something has been recorded for this patient since you opened the page. Read it, then save again."
-        )
+        raise Stale("A view has been recorded since you opened this page. Read it, then save again.")
     is_addition = verdict == Review.Verdict.ADDED
     if is_addition == bool(earlier or listed_in(crisis_list).filter(patient=patient).exists()):
         raise Refusal(

@@ -28,13 +28,24 @@ TRY_EVERY = timedelta(weeks=2)
 
 @transaction.atomic
 def request_training(
-    *, actor: User | None, site: Site, test_from: date | None = None, other: StoredModel | None = None
+    *,
+    actor: User | None,
+    site: Site,
+    test_from: date | None = None,
+    records_to: date | None = None,
+    other: StoredModel | None = None,
 ) -> Evaluation:
     unfinished = Evaluation.objects.filter(synthetic=site.synthetic, finished_at=None)
     if (earlier := unfinished.first()) and has_failed(TRAIN, earlier.pk):
         unfinished.update(finished_at=timezone.now(), explanation="The training failed.")
         Job.objects.filter(kind=TRAIN, subject_id=earlier.pk).delete()
-    new = {"criteria": site.criteria, "test_from": test_from, "other": other, "requested_by": actor}
+    new = {
+        "criteria": site.criteria,
+        "test_from": test_from,
+        "records_to": records_to,
+        "other": other,
+        "requested_by": actor,
+    }
     evaluation, created = Evaluation.objects.get_or_create(
         synthetic=site.synthetic, finished_at=None, defaults=new
     )
@@ -99,7 +110,7 @@ def import_model(*, actor: User, site: Site, data: bytes) -> StoredModel:
 
 
 def objection_to(site: Site, model: StoredModel) -> str:
-    """Why the model may not rank patients, if it may not. A site with no history may use another's untested."""
+    """Why the model may not rank patients, or nothing. A new site may use another's untested."""
     figures = figures_for(site, model)
     if model.synthetic != site.synthetic:
         return "Synthetic and real are kept apart."

@@ -10,10 +10,11 @@ from django.utils import timezone
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.crisis.loading import load_histories
-from clinic_app.crisis.models import Evaluation, Schedule, Site, StoredModel
+from clinic_app.crisis.models import Evaluation, Schedule
 from clinic_app.crisis.selectors import site_of
 from clinic_app.crisis.store import contents_of, keep
 from ml_engine.crisis.calendar import day_of
+from ml_engine.crisis.definition import Definition
 from ml_engine.crisis.modelfile import read_model
 from ml_engine.crisis.periods import TooLittleData
 from ml_engine.crisis.report import Report
@@ -24,20 +25,18 @@ from ml_engine.crisis.weeks import labelled_weeks
 HEADLINE = ["auroc", "auprc", "weekly", "at_85_specificity"]
 
 
-def report_on(
-    site: Site,
-    test_from: date | None,
-    variants: Collection[str],
-    stored: StoredModel | None,
-    announce: Callable[[str], object],
-) -> Report:
+def report_on(evaluation: Evaluation, variants: Collection[str], announce: Callable[[str], object]) -> Report:
+    """Changes nothing, so the evaluation need not be a saved one."""
+    stored, test_from, today = evaluation.other, evaluation.test_from, timezone.localdate()
     announce("Reading the records")
     other = read_model(contents_of(stored)) if stored else None
     reads_notes = any(VARIANTS[each].needs for each in variants) or (other and other.reads_notes)
-    histories = load_histories(site, date.min if reads_notes else None)
+    histories = load_histories(
+        evaluation.synthetic, Definition(**evaluation.criteria), date.min if reads_notes else None
+    )
     study = run_study(
         histories,
-        labelled_weeks(histories.events, day_of(timezone.localdate())),
+        labelled_weeks(histories.events, day_of(min(today, evaluation.records_to or today))),
         test_from=day_of(test_from) if test_from else None,
         variants=variants,
         other=other,
@@ -52,15 +51,8 @@ def evaluate(evaluation_id: int) -> None:
     if not (evaluation := unfinished.first()):
         return
     site = site_of(evaluation.synthetic)
-    site.criteria = evaluation.criteria
     try:
-        report = report_on(
-            site,
-            evaluation.test_from,
-            VARIANTS,
-            evaluation.other,
-            lambda step: unfinished.update(progress=step),
-        )
+        report = report_on(evaluation, VARIANTS, lambda step: unfinished.update(progress=step))
     except TooLittleData as error:
         unfinished.update(explanation=str(error), finished_at=timezone.now())
         return

@@ -1,8 +1,6 @@
 """How an estimate is put, on every page and in every export."""
 
-CAUTION = (
-    "An estimate to guide review. It is not a clinician's assessment, and no rank means that someone is safe."
-)
+CAUTION = "An estimate to guide review, not a clinician's assessment. Being off the list does not mean safe."
 
 
 def chance_in_words(probability: float) -> str:

@@ -20,7 +20,7 @@ FEWEST_PATIENTS = 10
 
 
 def fit_vocabulary(histories: Histories, before: int, seed: int) -> Vocabulary | None:
-    """Selects the concepts that are most often among a patient's ten weightiest. None if there are too few."""
+    """Selects the concepts most often among a patient's ten weightiest. None if there are too few."""
     mentions = histories.mentions.filter(pl.col("known") < before)
     spread = mentions.group_by("code").agg(patients=pl.n_unique("patient"))
     common = spread.filter(pl.col("patients") >= FEWEST_PATIENTS).sort(
@@ -79,7 +79,7 @@ def counts_at(histories: Histories, rows: Rows, codes: list[str]) -> np.ndarray:
 
 
 def topic_shares(counts: np.ndarray, topics: np.ndarray) -> np.ndarray:
-    """LDA's variational step for all rows at once; scikit-learn's goes row by row, far too slowly to score."""
+    """LDA's variational step for all rows at once; scikit-learn's goes row by row, which is too slow."""
     of_concept = expected(topics).astype(np.float32)
     shares = np.ones((len(counts), len(topics)), np.float32)
     for _ in range(TOPIC_PASSES):

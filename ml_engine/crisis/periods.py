@@ -49,8 +49,8 @@ def split(weeks: Weeks, test_from: int | None = None) -> Periods:
         part = weeks[getattr(periods, name)]
         if part.crises < fewest or part.target.all():
             raise TooLittleData(
-                f"Too little data to train and test a model: with testing from {date_of(test_from)}, the {name}"
-                f" period has {part.crises} crises in {len(part.rows)} patient-weeks, and it needs at least"
-                f" {fewest} as well as weeks without one. The records have {weeks.crises} in all."
+                f"Too little data to train and test a model: with testing from {date_of(test_from)}, the"
+                f" {name} period has {part.crises} crises in {len(part.rows)} patient-weeks. It needs at"
+                f" least {fewest}, and weeks without one. The records have {weeks.crises} crises in all."
             )
     return periods

@@ -27,7 +27,7 @@ def probabilities(model: Model, table: np.ndarray) -> np.ndarray:
 
 
 def contributions(model: Model, table: np.ndarray, *, exact: bool = True) -> np.ndarray:
-    """Each feature's push on the log-odds: its SHAP value or, far quicker, its share along each tree's path."""
+    """Each feature's push on the log-odds: its SHAP value or, far quicker, its share along each path."""
     data = xgb.DMatrix(table, nthread=1)
     return (
         model.slope * booster_of(model).predict(data, pred_contribs=True, approx_contribs=not exact)[:, :-1]

@@ -41,8 +41,8 @@ def definition(request: SignedInRequest) -> HttpResponse:
         save,
         template="crisis/definition.html",
         title="What counts as a crisis",
-        intro="An episode starts with one of these events after a full week without any. A change applies from the"
-        " next list, and goes back to the baseline until a model has been trained for it.",
+        intro="An episode starts with one of these events after a full week without any."
+        " A change applies from the next list, and goes back to the baseline until a new model is trained.",
         services=[
             (Visit.Kind(kind).label, service, count, site.definition.counts_visit(kind, service))
             for kind, service, count in common[:SERVICES_SHOWN]
@@ -72,8 +72,8 @@ def concepts(request: SignedInRequest) -> HttpResponse:
         save,
         template="crisis/upload.html",
         title="Import the site's own note concepts",
-        intro="A table with the columns patient_id (the record number), date and concept_id, such as a UMLS CUI,"
-        " and perhaps name and recorded_at. They join MindChart's own findings at the next training.",
+        intro="A table with the columns patient_id (the record number), date and concept_id, such as a"
+        " UMLS CUI, and perhaps name and recorded_at. They are used from the next training.",
         cancel=back,
         done="Concepts imported.",
     )

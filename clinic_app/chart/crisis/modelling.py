@@ -1,4 +1,4 @@
-"""Training, comparing, exchanging and choosing models. These pages show no patient, so anyone may read them."""
+"""Training, comparing, exchanging and choosing models. They show no patient, so any user may read them."""
 
 from django.contrib import messages
 from django.db.models import QuerySet
@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from clinic_app.accounts.guard import SignedInRequest, guard
 from clinic_app.accounts.roles import Can
+from clinic_app.accounts.selectors import teams_known_to
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.chart.crisis.evaluation import Results
@@ -18,6 +19,7 @@ from clinic_app.core.errors import Refusal
 from clinic_app.core.submission import form_page, posted
 from clinic_app.crisis import selectors, store
 from clinic_app.crisis.models import Evaluation, StoredModel
+from clinic_app.exchange.selectors import complete_to
 from clinic_app.jobs.models import Lane
 from clinic_app.jobs.selectors import workers_stalled
 
@@ -71,7 +73,10 @@ def train(request: SignedInRequest) -> HttpResponse:
     form = TrainingForm(posted(request), site)
 
     def save() -> str:
-        started = store.request_training(actor=request.user, site=site, **form.cleaned_data)
+        records_to = complete_to(teams_known_to(request.user).values_list("pk", flat=True))
+        started = store.request_training(
+            actor=request.user, site=site, records_to=records_to, **form.cleaned_data
+        )
         return reverse("crisis_evaluation", args=[started.pk])
 
     return form_page(
@@ -79,8 +84,8 @@ def train(request: SignedInRequest) -> HttpResponse:
         form,
         save,
         title="Train and compare the models",
-        intro="They learn from this site's earlier weeks and are tested on its later ones. It takes some minutes,"
-        " during which imports and new lists wait. Nothing is put to use until you choose it.",
+        intro="They learn from this site's earlier weeks and are tested on its later ones. It takes"
+        " some minutes, while imports and new lists wait. Nothing is put to use until you choose it.",
         submit="Start",
         cancel=reverse("crisis_models"),
         done="The training has been asked for.",

@@ -1,4 +1,4 @@
-"""The patient's place in each weekly crisis list. It is marked as an estimate, and has no qualitative risk."""
+"""The patient's place in each weekly crisis list: an estimate, with no qualitative risk."""
 
 from collections.abc import Iterator
 from datetime import timedelta

@@ -7,6 +7,7 @@ from django.core.management import BaseCommand, CommandError
 
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
+from clinic_app.crisis.models import Evaluation
 from clinic_app.crisis.selectors import site_of
 from clinic_app.crisis.store import imported_models
 from clinic_app.crisis.training import report_on
@@ -16,7 +17,7 @@ from ml_engine.crisis.variants import STRUCTURED, VARIANTS
 
 
 class Command(BaseCommand):
-    help = "Trains on the records before a date, scores each later week and prints the figures. Activates nothing."
+    help = "Trains on the records before a date, and measures each later week. Activates nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--test-from", required=True, metavar="DATE", help="Such as 2025-01-01.")
@@ -37,11 +38,17 @@ class Command(BaseCommand):
             raise CommandError("There are no records. Import some first.")
         # As on starting, the demo is used only where there is no real patient.
         site = site_of(synthetic=not Patient.objects.filter(synthetic=False).exists())
+        unsaved = Evaluation(
+            synthetic=site.synthetic,
+            criteria=site.criteria,
+            test_from=first_day,
+            other=imported_models(site).first(),
+        )
         variants = list(VARIANTS) if "all" in models else models
         # Progress is for someone who is watching; a script gets one line if it is refused.
         announce = (lambda step: self.stderr.write(step, str)) if self.stderr.isatty() else str
         try:
-            report = report_on(site, first_day, variants, imported_models(site).first(), announce)
+            report = report_on(unsaved, variants, announce)
         except TooLittleData as error:
             raise CommandError(str(error)) from error
         audit.record(None, Event.MODEL_TRAINED, model="crisis", test_from=str(first_day), kept=False)

@@ -97,7 +97,7 @@ def main() -> None:
 
     with override_settings(CACHES=NO_RATE_LIMITS):
         exports: dict[str, Any] = {
-            name: {"rows": TABLES[name].count(selection.scope())}
+            name: {"rows": sum(each.count() for each in TABLES[name].counted(selection.scope()))}
             | {
                 suffix: download_alone(client, f"/api/v1/exports/{name}.{suffix}?since={selection.since}")
                 for suffix in FORMATS

@@ -17,7 +17,7 @@ from clinic_app.analysis.corrections import Concept, Place, Seen
 from clinic_app.analysis.models import Correction, Verdict
 from clinic_app.api.fields import Id, Input
 from clinic_app.api.findings import CodeFilter
-from clinic_app.api.listing import MAX_ID, IdFilter
+from clinic_app.api.listing import MAX_ID, IdFilter, SinceFilter
 from clinic_app.api.resources import Resource
 from clinic_app.audit.models import Event
 from clinic_app.records.models import Note
@@ -83,7 +83,7 @@ class CorrectionFilters(filters.FilterSet):
     note = IdFilter("note_id")
     code = CodeFilter()
     verdict = filters.ChoiceFilter(choices=Verdict.choices)
-    made_since = filters.IsoDateTimeFilter("made_at", "gte")
+    made_since = SinceFilter("made_at")
 
 
 class Corrections(Resource):

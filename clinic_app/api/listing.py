@@ -1,8 +1,10 @@
 """Paging and filtering."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema_field
@@ -59,6 +61,16 @@ class DayFilter(filters.DateFilter):
         super().__init__(*args, input_formats=["%Y-%m-%d"], **kwargs)
 
 
+class SinceFilter(filters.IsoDateTimeFilter):
+    def __init__(self, field_name: str) -> None:
+        # At the ends of the calendar, a change of time zone overflows.
+        bounds = [
+            MinValueValidator(datetime(1800, 1, 1, tzinfo=UTC)),
+            MaxValueValidator(datetime(9000, 1, 1, tzinfo=UTC)),
+        ]
+        super().__init__(field_name, "gte", validators=bounds)
+
+
 class FlagField(forms.Field):
     def to_python(self, value: str | None) -> bool | None:
         if value and value.lower() not in ("true", "false"):
@@ -75,7 +87,7 @@ class FlagFilter(filters.Filter):
 
 class RecordFilters(filters.FilterSet):
     in_error = FlagFilter(help_text="True lists what was entered in error, which is otherwise left out.")
-    recorded_since = filters.IsoDateTimeFilter("recorded_at", "gte")
+    recorded_since = SinceFilter("recorded_at")
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         self.form.cleaned_data["in_error"] = bool(self.form.cleaned_data["in_error"])

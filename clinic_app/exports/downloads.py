@@ -17,15 +17,13 @@ from clinic_app.exports.tables import TABLES
 from clinic_app.exports.tables.table import Row, Table
 from clinic_app.records.models import Patient
 
-PATIENTS_A_BATCH = 50
-
 
 def table_download(selection: Selection, table_name: str, suffix: str) -> StreamingHttpResponse:
     table, form = TABLES[table_name], FORMATS[suffix]
     selection.check()
-    if form.max_rows and (count := table.count(selection.scope())) > form.max_rows(table):
+    if form.max_rows and table.is_longer_than(limit := form.max_rows(table), selection.scope()):
         raise Refusal(
-            f"This export has {count:,} rows, and a workbook takes {form.max_rows(table):,}."
+            f"This export has more than the {limit:,} rows that a workbook takes."
             " Choose CSV or Parquet, or fewer dates."
         )
     name = f"{table_name}.{suffix}"
@@ -36,10 +34,7 @@ def table_download(selection: Selection, table_name: str, suffix: str) -> Stream
 
 def audited_batches(selection: Selection, table: Table, name: str) -> Iterator[list[Row]]:
     """A few patients at a time, with no transaction held between. Each is logged before their rows leave."""
-    everyone = list(selection.patients().order_by("pk").values_list("pk", flat=True))
-    for first in range(0, len(everyone), PATIENTS_A_BATCH):
-        batch = selection.patients().filter(pk__in=everyone[first : first + PATIENTS_A_BATCH])
-        numbers = dict(batch.values_list("pk", "number"))
+    for numbers in selection.batches():
         rows: list[Row] = []
         exported = set()
         for patient_id, cells in table.rows(selection.scope(list(numbers))):

@@ -1,15 +1,20 @@
 """Whose records, of which dates, an export holds."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import accumulate, groupby
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from clinic_app.accounts.models import User
 from clinic_app.core.errors import Refusal
 from clinic_app.records.models import Note, Patient, Visit
 from clinic_app.records.selectors import patients_visible_to, periods_seen_by
+
+ENTRIES_A_BATCH = 2000
 
 
 def exportable_by(actor: User) -> QuerySet[Patient]:
@@ -52,6 +57,17 @@ class Selection:
 
     def scope(self, patient_ids: list[int] | None = None) -> Scope:
         return Scope(self.patients() if patient_ids is None else patient_ids, self.since, self.until)
+
+    def batches(self) -> Iterator[dict[int, str]]:
+        """The record numbers, by id, of patients who between them have a batch of notes and visits."""
+        sizes: Counter[int] = Counter()
+        for entries in (self.scope().notes(), self.scope().visits()):
+            sizes.update(dict(entries.values_list("patient").annotate(Count("pk"))))
+        ids = sorted(sizes)
+        places = zip(ids, accumulate(sizes[each] for each in ids), strict=True)
+        for _, batch in groupby(places, key=lambda place: (place[1] - 1) // ENTRIES_A_BATCH):
+            # Scoped again, as a patient can be transferred while a long export runs.
+            yield dict(self.patients().filter(pk__in=[pk for pk, _ in batch]).values_list("pk", "number"))
 
     def check(self) -> None:
         if self.since and self.until and self.until < self.since:

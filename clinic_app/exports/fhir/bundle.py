@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date
+from itertools import islice
 from typing import Any
 
 from django.utils import timezone
@@ -16,6 +17,7 @@ from clinic_app.exports.fhir.elements import HL7, Json, coding, uuid_of
 from clinic_app.records.models import Patient
 
 CONTENT_TYPE = "application/fhir+json"
+ENTRIES_A_PIECE = 200
 RESOURCES: list[Callable[[Patient], Iterable[Json]]] = [
     record.patients,
     record.encounters,
@@ -36,10 +38,10 @@ def bundle_of(patient: Patient) -> Iterator[bytes]:
     meta = {"security": [TEST_DATA]} if patient.synthetic else None
     head = {"resourceType": "Bundle", "meta": meta, "type": "collection", "timestamp": timezone.now()}
     opening = written(head).removesuffix("}") + ', "entry": [\n'
-    for resources_of in RESOURCES:
-        if entries := [written(entry(each, meta)) for each in resources_of(patient)]:
-            yield (opening + ",\n".join(entries)).encode()
-            opening = ",\n"
+    entries = (written(entry(each, meta)) for resources_of in RESOURCES for each in resources_of(patient))
+    while piece := list(islice(entries, ENTRIES_A_PIECE)):
+        yield (opening + ",\n".join(piece)).encode()
+        opening = ",\n"
     yield b"\n]}\n"
 
 

@@ -92,6 +92,7 @@ def conditions(patient: Patient) -> Iterator[Json]:
 
 def medications(patient: Patient) -> Iterator[Json]:
     for each in patient.medications.filter(in_error=False).order_by("start", "pk"):
+        period = {"start": each.start, "end": each.end}
         yield resource(
             "MedicationRequest",
             each.pk,
@@ -101,9 +102,9 @@ def medications(patient: Patient) -> Iterator[Json]:
             reportedBoolean=True,
             medicationCodeableConcept={"text": each.name},
             authoredOn=each.start,
-            dosageInstruction=[
-                {"timing": {"repeat": {"boundsPeriod": {"start": each.start, "end": each.end}}}}
-            ],
+            # Receivers look for the dates in one place or the other.
+            dosageInstruction=[{"timing": {"repeat": {"boundsPeriod": period}}}],
+            dispenseRequest={"validityPeriod": period},
         )
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from clinic_app.exports.tables.table import Row, Table, Type
@@ -20,11 +21,13 @@ def defused(text: str) -> str:
 
 def write(table: Table, batches: Iterable[list[Row]]) -> Iterator[bytes]:
     text_positions = [position for position, column in enumerate(table.columns) if column.type == Type.TEXT]
+    # Most cells are codes and labels, which repeat.
+    defuse = lru_cache(maxsize=4096)(defused)
 
     def safe(row: Row) -> list[Any]:
         cells: list[Any] = list(row)
         for position in text_positions:
-            cells[position] = cells[position] and defused(cells[position])
+            cells[position] = cells[position] and defuse(cells[position])
         return cells
 
     # Without the byte order mark, Excel garbles accented letters.

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from clinic_app.analysis.concepts import LABELS, kind_of
 from clinic_app.analysis.selectors import upheld_findings
@@ -62,9 +62,9 @@ def finding_cells(finding: Any) -> Row:
     )
 
 
-def count(scope: Scope) -> int:
+def counted(scope: Scope) -> list[QuerySet[Any]]:
     without = scope.notes().exclude(Exists(upheld_findings().filter(note=OuterRef("pk"))))
-    return upheld_findings().filter(note__in=scope.notes()).count() + without.count()
+    return [upheld_findings().filter(note__in=scope.notes()), without]
 
 
 FINDINGS = Table(
@@ -74,5 +74,5 @@ FINDINGS = Table(
     " A note with none has one row, whose status says whether it was read.",
     NOTE_COLUMNS + COLUMNS,
     rows,
-    count,
+    counted,
 )

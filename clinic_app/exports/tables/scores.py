@@ -1,6 +1,9 @@
 """Scores, one a row, so that a clinician's rating and what was read from a note never share a column."""
 
 from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import QuerySet
 
 from clinic_app.analysis.models import Finding
 from clinic_app.analysis.selectors import IS_READ
@@ -36,10 +39,10 @@ def read(scope: Scope) -> Iterator[tuple[int, Row]]:
             yield note.patient_id, cells
 
 
-def count(scope: Scope) -> int:
+def counted(scope: Scope) -> list[QuerySet[Any]]:
     stating_gaf = scope.notes().filter(IS_READ, summary__stated_gaf__isnull=False)
     ratings = [scope.visits().exclude(**{measure: None}) for measure in RATINGS]
-    return sum(each.count() for each in (scope.notes(), stating_gaf, *ratings))
+    return [scope.notes(), stating_gaf, *ratings]
 
 
 SCORES = Table(
@@ -68,5 +71,5 @@ SCORES = Table(
         Column("model_version", Type.TEXT, "The version of the reader."),
     ],
     rows,
-    count,
+    counted,
 )

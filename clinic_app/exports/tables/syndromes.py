@@ -24,5 +24,5 @@ NOTE_SYNDROMES = Table(
     " hypothetical, said of another person, or not documented.",
     NOTE_COLUMNS + [Column(code, Type.TEXT, each.definition) for code, each in SYNDROMES.items()],
     rows,
-    lambda scope: scope.notes().count(),
+    lambda scope: [scope.notes()],
 )

@@ -2,6 +2,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import Enum, auto
+from typing import Any
+
+from django.db.models import QuerySet
 
 from clinic_app.exports.outcomes import Outcome
 from clinic_app.exports.selection import Scope
@@ -58,8 +61,17 @@ class Table:
     own_columns: list[Column]
     # Each row comes as its patient's id and the cells of `own_columns`, in the order of patients.
     rows: Callable[[Scope], Iterable[tuple[int, Row]]]
-    count: Callable[[Scope], int]
+    # Between them these have as many rows as the table, and the database can count them.
+    counted: Callable[[Scope], list[QuerySet[Any]]]
 
     @property
     def columns(self) -> list[Column]:
         return PATIENT_COLUMNS + self.own_columns
+
+    def is_longer_than(self, rows: int, scope: Scope) -> bool:
+        """Stops counting at the limit, so that a refusal is quick however large the clinic."""
+        for each in self.counted(scope):
+            rows -= each.values("pk")[: rows + 1].count()
+            if rows < 0:
+                return True
+        return False

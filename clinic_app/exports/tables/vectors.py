@@ -64,7 +64,7 @@ NOTE_VECTORS = Table(
     f"One row a note, with the {len(FACTORS)} factors of the SA vector in codebook order. {VALUES}",
     NOTE_COLUMNS + FACTOR_COLUMNS,
     note_rows,
-    lambda scope: scope.notes().count(),
+    lambda scope: [scope.notes()],
 )
 VISIT_VECTORS = Table(
     "visit_vectors",
@@ -83,5 +83,5 @@ VISIT_VECTORS = Table(
         *FACTOR_COLUMNS,
     ],
     visit_rows,
-    lambda scope: scope.visits().count(),
+    lambda scope: [scope.visits()],
 )

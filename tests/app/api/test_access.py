@@ -123,6 +123,7 @@ def test_a_lists_queries_do_not_grow_with_its_rows(api, team):
         "notes?patient=1.5",
         "notes?read=maybe",
         "notes?since=03/04/2024",
+        "notes?recorded_since=9999-12-31T23:59:59-14:00",
         "findings?code=sad",
         f"patients?cursor={base64.b64encode(b'p=x').decode()}",
         "exports/scores.csv?patinet=1",

@@ -3,6 +3,7 @@ import re
 from base64 import b64decode
 
 import pytest
+from django.core.management import call_command
 from django.urls import reverse
 from fhir.resources.R4B.bundle import Bundle
 
@@ -115,6 +116,19 @@ def test_what_was_entered_in_error_is_left_out_with_no_loose_reference(browser, 
     assert len(bundle_of(browser, patient)["entry"]) == 1
     set_in_error(actor=clinician, record=patient, seen_version=1, reason="Duplicate")
     assert browser.get(reverse("export_fhir", args=[patient.pk])).status_code == 404
+
+
+def test_a_bundle_can_be_imported_and_a_stated_gaf_does_not_become_a_rating(browser, patient, note, tmp_path):
+    Visit.objects.update(gaf=None)
+    patient.medications.create(name="Lithium", start=days_ago(30), end=days_ago(2))
+    (file := tmp_path / "bundle.json").write_text(json.dumps(bundle_of(browser, patient)))
+    Patient.objects.update(number="Moved away")
+    call_command("import_records", file, team="Elsewhere")
+    arrived = Patient.objects.get(number=patient.number)
+    assert (arrived.given_name, arrived.birth_date) == (patient.given_name, patient.birth_date)
+    assert list(arrived.visits.values_list("start", "gaf", "cgi_s")) == [(days_ago(3), None, 4)]
+    assert arrived.notes.get().current_revision().text == TEXT
+    assert arrived.medications.get().end == days_ago(2)
 
 
 def test_ids_are_the_same_in_each_export(browser, patient, note):

@@ -11,7 +11,7 @@ from clinic_app.analysis.corrections import Concept, Place, Seen, add_finding, j
 from clinic_app.analysis.models import Verdict
 from clinic_app.analysis.selectors import progress_of
 from clinic_app.audit.models import AuditEntry, Event
-from clinic_app.exports import downloads, outcomes
+from clinic_app.exports import outcomes, selection
 from clinic_app.exports.formats import FORMATS
 from clinic_app.exports.selection import Selection
 from clinic_app.exports.tables import TABLES
@@ -153,7 +153,7 @@ def test_ratings_stand_apart_from_what_notes_say_and_only_a_denial_is_zero(brows
 
 @pytest.mark.parametrize("table", TABLES)
 def test_an_export_is_scoped_and_audited_by_patient(browser, clinician, team, other_team, table, monkeypatch):
-    monkeypatch.setattr(downloads, "PATIENTS_A_BATCH", 2)
+    monkeypatch.setattr(selection, "ENTRIES_A_BATCH", 4)
     *mine, struck = [make_patient(team) for _ in range(4)]
     demo = make_patient(make_team("Demo", synthetic=True))
     for each in (*mine, struck, make_patient(other_team), demo):
@@ -168,13 +168,14 @@ def test_an_export_is_scoped_and_audited_by_patient(browser, clinician, team, ot
         (p.pk, p.number) for p in mine
     }
     assert str(mistake.pk) not in {row.get("note_id") for row in rows}
-    assert len(rows) == TABLES[table].count(Selection(clinician).scope())
+    limits = (len(rows) - 1, len(rows))
+    assert [TABLES[table].is_longer_than(n, Selection(clinician).scope()) for n in limits] == [True, False]
     logged = AuditEntry.objects.filter(event=Event.EXPORTED, user=clinician, detail__file=f"{table}.csv")
     assert [each.patient_id for each in logged.order_by("pk")] == [None, *(each.pk for each in mine)]
 
 
 def test_rows_leave_a_batch_at_a_time_and_never_ahead_of_the_audit(browser, team, monkeypatch):
-    monkeypatch.setattr(downloads, "PATIENTS_A_BATCH", 1)
+    monkeypatch.setattr(selection, "ENTRIES_A_BATCH", 1)
     first, second = make_patient(team), make_patient(team)
     for each in (first, second):
         write_note(each, TEXT, read=False)

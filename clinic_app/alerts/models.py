@@ -1,4 +1,5 @@
-from datetime import timedelta
+from datetime import date, timedelta
+from typing import cast
 
 from django.db import models
 from django.db.models import Q
@@ -47,13 +48,36 @@ class Disclosure(models.Model):
     """A sentence behind an alert. It stays after acknowledgement, so the same sentence never alerts twice."""
 
     alert = models.ForeignKey(Alert, models.PROTECT, related_name="disclosures")
-    note = models.ForeignKey(Note, models.PROTECT, related_name="disclosures")
+    note = models.ForeignKey(Note, models.PROTECT, null=True, related_name="disclosures")
+    # In place of a note. Not a foreign key, because questionnaires belong to a higher layer.
+    questionnaire_id = models.BigIntegerField(null=True)
+    answered_on = models.DateField(null=True)
     code = models.CharField(max_length=60)
     sentence = models.TextField()
     withdrawn = models.BooleanField(default=False)
 
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["questionnaire_id"],
+                condition=Q(questionnaire_id__isnull=False),
+                name="disclosed_in_answers",
+            )
+        ]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(note__isnull=False, questionnaire_id=None, answered_on=None)
+                | Q(note=None, questionnaire_id__isnull=False, answered_on__isnull=False),
+                name="disclosure_has_one_source",
+            )
+        ]
+
     def __str__(self) -> str:
         return self.code
+
+    @property
+    def date(self) -> date:
+        return self.note.date if self.note else cast(date, self.answered_on)
 
 
 class Action(Versioned):

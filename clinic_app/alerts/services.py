@@ -13,7 +13,7 @@ from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.core.errors import Refusal, Stale
 from clinic_app.records.locks import lock_patients
-from clinic_app.records.models import Note
+from clinic_app.records.models import Note, Patient
 from clinic_app.records.notes import is_recent
 
 # The factors that raise an alert, in the order in which an alert lists them.
@@ -39,14 +39,30 @@ def follow_notes(
 
 
 def raise_alert(note: Note, pairs: set[CodeAndSentence], actor: User | None) -> None:
-    alert, created = Alert.objects.get_or_create(patient=note.patient, state=Alert.State.OPEN)
-    if not created:
-        # Whoever has the alert on screen must see this disclosure before they can acknowledge it.
-        alert.advance_from(alert.version)
+    alert = alert_to_join(note.patient)
     Disclosure.objects.bulk_create(
         Disclosure(alert=alert, note=note, code=code, sentence=sentence) for code, sentence in sorted(pairs)
     )
     audit.record(actor, Event.ALERT_RAISED, note.patient, alert_id=alert.pk, note_id=note.pk)
+
+
+def disclose_answer(
+    patient: Patient, *, questionnaire_id: int, code: str, sentence: str, actor: User | None
+) -> None:
+    """Alerts once for an answer, and never withdraws it. The caller holds the patient's lock."""
+    answer = {"questionnaire_id": questionnaire_id, "code": code, "sentence": sentence}
+    if not Disclosure.objects.filter(alert__patient=patient, **answer).exists():
+        alert = alert_to_join(patient)
+        Disclosure.objects.create(alert=alert, answered_on=timezone.localdate(), **answer)
+        audit.record(actor, Event.ALERT_RAISED, patient, alert_id=alert.pk, questionnaire_id=questionnaire_id)
+
+
+def alert_to_join(patient: Patient) -> Alert:
+    alert, created = Alert.objects.get_or_create(patient=patient, state=Alert.State.OPEN)
+    if not created:
+        # Whoever has the alert on screen must see this disclosure before they can acknowledge it.
+        alert.advance_from(alert.version)
+    return alert
 
 
 def withdraw(note: Note, disclosures: list[Disclosure], actor: User | None) -> None:

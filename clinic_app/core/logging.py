@@ -1,10 +1,18 @@
 import logging
+import re
 import traceback
 from typing import Any
+
+PATIENT_PAGES = "/q/"
+# A patient's link is the key to their questionnaire.
+PATIENT_LINK = re.compile(rf"{PATIENT_PAGES}\S+", re.IGNORECASE)
 
 
 class DiscreetFormatter(logging.Formatter):
     """Logs an exception's type and frames but not its message, which can quote a note or a database row."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return PATIENT_LINK.sub(f"{PATIENT_PAGES}[hidden]", super().format(record))
 
     def formatException(self, ei: Any) -> str:
         kind, _, frames = ei

@@ -7,6 +7,7 @@ from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
+from clinic_app.core.logging import PATIENT_PAGES
 from clinic_app.core.submission import is_htmx
 
 
@@ -20,7 +21,11 @@ def health(request: HttpRequest) -> HttpResponse:
 
 
 def error_page(request: HttpRequest, status: int, title: str, advice: str) -> HttpResponse:
-    """Uses no database, which may be what failed, and hands back any note that was being saved."""
+    """Needs no database, which may be what failed, and hands back any note that was being saved."""
+    if request.path.startswith(PATIENT_PAGES):
+        # Staff advice means nothing to a patient, who needs the crisis contacts instead.
+        for_patient = {"status": status, "path": request.path}
+        return HttpResponse(render_to_string("screening/patient/error.html", for_patient), status=status)
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": f"{title}. {advice}"}, status=status)
     if is_htmx(request):

@@ -1,0 +1,1 @@
+"""Staff pages of the adaptive psychosis questionnaire."""

@@ -7,9 +7,15 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+from django.http import StreamingHttpResponse
+
+from clinic_app.accounts.models import User
+from clinic_app.audit import log as audit
+from clinic_app.audit.models import Event
 from clinic_app.exchange.loading.tally import Tally
 from clinic_app.exchange.models import Import
 from clinic_app.exchange.schema import KINDS, TABLES
+from ml_engine.files.formulas import defused
 
 OUTCOMES = ("created", "updated", "unchanged")
 COLUMNS = list(
@@ -43,6 +49,12 @@ def report_of(run: Import) -> dict[str, Any]:
     }
 
 
+def rejects_download(actor: User, run: Import) -> StreamingHttpResponse:
+    audit.record(actor, Event.EXPORTED, file="rejects.csv", import_id=run.pk)
+    headers = {"Content-Disposition": f'attachment; filename="import-{run.pk}-rejects.csv"'}
+    return StreamingHttpResponse(rejects_as_csv(run), content_type="text/csv; charset=utf-8", headers=headers)
+
+
 def rejects_as_csv(run: Import) -> Iterator[str]:
     problems = run.problems.order_by("file", "line", "pk").defer("held_row")
     given = {name for cells in problems.values_list("cells", flat=True).iterator(500) for name in cells}
@@ -50,10 +62,5 @@ def rejects_as_csv(run: Import) -> Iterator[str]:
     rows = ([p.file, p.line, p.cause, *map(p.cells.get, columns)] for p in problems.iterator(500))
     yield "\ufeff"  # Without it, Excel takes the file for Windows-1252.
     for row in chain([["file", "line", "cause", *columns]], rows):
-        csv.writer(line := io.StringIO()).writerow(map(as_text, row))
+        csv.writer(line := io.StringIO()).writerow(defused(str(cell or "")) for cell in row)
         yield line.getvalue()
-
-
-def as_text(cell: object) -> object:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

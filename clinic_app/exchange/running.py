@@ -77,7 +77,10 @@ def read_and_load(run: Import, on_progress: Callable[[Import], None]) -> None:
         if not dry:
             keep_aliases(run, stage)
     with transaction.atomic():
-        run.move(state=State.PREVIEWED if dry else State.DONE, error="")
+        tally = Tally(**run.tally)
+        # Files with no rows still speak for their team.
+        tally.team_named(run.team_name, synthetic=run.source.synthetic, dry=dry)
+        run.move(state=State.PREVIEWED if dry else State.DONE, tally=vars(tally))
         if not dry:
             rebuild_feeds(run.source)
 

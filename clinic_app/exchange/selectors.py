@@ -8,7 +8,7 @@ from django.db.models import Min, QuerySet
 from django.utils import timezone
 
 from clinic_app.accounts.models import User
-from clinic_app.exchange.models import Feed, Hold, Import
+from clinic_app.exchange.models import Feed, Hold, Import, Source
 from clinic_app.jobs.models import Job
 
 # Longer than the gap between a working import's signs of life.
@@ -17,6 +17,10 @@ PATIENCE = timedelta(minutes=2)
 
 def imports_known_to(actor: User) -> QuerySet[Import]:
     return Import.objects.filter(source__synthetic=actor.synthetic).select_related("source", "started_by")
+
+
+def sources_known_to(actor: User) -> QuerySet[Source]:
+    return Source.objects.filter(synthetic=actor.synthetic)
 
 
 def holds_known_to(actor: User) -> QuerySet[Hold]:
@@ -28,7 +32,7 @@ def is_stalled(run: Import) -> bool:
     if run.state not in Import.AT_WORK:
         return False
     queued = Job.objects.filter(kind="advance_import", subject_id=run.pk, failed=False)
-    return (bool(run.error) or run.moved_at < timezone.now() - PATIENCE) and not queued.exists()
+    return run.moved_at < timezone.now() - PATIENCE and not queued.exists()
 
 
 def feeds_of(team_ids: Iterable[int]) -> QuerySet[Feed]:
@@ -43,7 +47,7 @@ def complete_to(team_ids: Iterable[int]) -> date | None:
 
 @dataclass(frozen=True)
 class FeedState:
-    source: str
+    source: Source
     kinds: str
     complete_to: date
     days_behind: int
@@ -60,5 +64,5 @@ def feed_states(feeds: QuerySet[Feed]) -> list[FeedState]:
         kinds = sorted({each.kind for each in [last, *others] if each.complete_to == last.complete_to})
         behind, allowed = (timezone.localdate() - last.complete_to).days, last.source.late_after_days
         is_late = allowed is not None and behind > allowed
-        states.append(FeedState(last.source.name, " and ".join(kinds), last.complete_to, behind, is_late))
+        states.append(FeedState(last.source, " and ".join(kinds), last.complete_to, behind, is_late))
     return states

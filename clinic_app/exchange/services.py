@@ -1,9 +1,12 @@
-"""Starting, confirming and undoing imports, and the choices that steer them."""
+"""Starting, confirming and undoing imports."""
 
+import os
 import shutil
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import zip_longest
 from pathlib import Path
 
 from django.core.files.storage import FileSystemStorage
@@ -15,7 +18,7 @@ from clinic_app.accounts.models import User
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.core.errors import Refusal, Stale
-from clinic_app.exchange.models import Hold, Import, Layout, Link, Source
+from clinic_app.exchange.models import Import, Layout, Link, Source
 from clinic_app.exchange.rows import storable
 from clinic_app.exchange.selectors import is_stalled
 from clinic_app.jobs.models import Priority
@@ -72,16 +75,24 @@ def import_paths(*, options: Options, paths: Sequence[Path]) -> Import:
     return run
 
 
-def import_uploads(*, actor: User, options: Options, files: Sequence[UploadedFile]) -> Import:
-    if sum(file.size or 0 for file in files) > MAX_UPLOAD_BYTES:
-        raise Refusal(
-            f"The files are over the limit of {MAX_UPLOAD_BYTES >> 30} GB. Use import_records for these."
-        )
+def check_upload_size(content_length: str) -> None:
+    """Called before the body is read."""
+    if content_length.isdecimal() and int(content_length[:20]) > MAX_UPLOAD_BYTES:
+        raise Refusal(f"An upload is at most {MAX_UPLOAD_BYTES >> 30} GB. Zip it, or use import_records.")
+
+
+def import_uploads(
+    *, actor: User, options: Options, files: Sequence[UploadedFile], dates: Sequence[date] = ()
+) -> Import:
+    """`dates` are the days on which the files were last saved, where the sender knows them."""
     run = open_import(actor=actor, options=options, names=[file.name or "" for file in files])
+    shutil.rmtree(run.folder, ignore_errors=True)  # A database that was restored gives out numbers again.
     storage = FileSystemStorage(run.folder / "files")
     try:
-        for file in files:
-            storage.save(storable(file.name or "").lstrip(".")[-120:] or "file", file)
+        for file, day in zip_longest(files, dates[: len(files)]):
+            name = storage.save(storable(file.name or "")[-120:].lstrip(".") or "file", file)
+            if day and day.year > 1970:
+                os.utime(storage.path(name), (time.mktime(day.timetuple()),) * 2)
     except OSError as error:
         remove(run)
         raise Refusal(f"The files cannot be stored: {error.strerror}.") from error
@@ -156,26 +167,3 @@ def discard_forgotten() -> None:
     """Uploads are clinical records, and should not lie on disk for ever."""
     for run in Import.objects.filter(state__in=UNCONFIRMED, moved_at__lt=timezone.now() - KEEP_UNCONFIRMED):
         discard(run=run)
-
-
-@transaction.atomic
-def decide(*, actor: User, hold: Hold, decision: str) -> Import | None:
-    """Unless they are discarded, the rows that waited are loaded by an import of their own."""
-    if not Hold.objects.filter(pk=hold.pk, decision="").update(decision=decision):
-        raise Stale("Someone has already decided this.")
-    audit.record(actor, Event.HELD_ROW_DECIDED, hold.patient, hold_id=hold.pk, decision=decision)
-    if decision == Hold.Decision.DISCARD:
-        return None
-    if decision == Hold.Decision.SEPARATE:
-        Link.objects.filter(source_id=hold.source_id, kind="patients", key=hold.key).delete()
-    run = Import.objects.create(
-        source=hold.source,
-        team_name=hold.team_name,
-        any_team=hold.rows.filter(run__any_team=True).exists(),
-        title=f"Rows held for {hold.key}"[:200],
-        releases=hold,
-        started_by=actor,
-        state=State.IMPORTING,
-    )
-    queue(run)
-    return run

@@ -78,8 +78,11 @@ class Stage:
     def seal(self) -> int:
         """Resolves references and fixes the order of loading. Returns the number of steps."""
         for column in ("patient", "visit"):
+            # Servers usually keep a uuid as the id, so one that is not named here may be an earlier import's.
+            named = f"(SELECT name FROM names WHERE reference = {column})"
             self.db.execute(
-                f"UPDATE rows SET {column} = name FROM names WHERE reference = {column} AND name IS NOT NULL"
+                f"UPDATE rows SET {column} = coalesce({named}, replace({column}, 'urn:uuid:', ''))"
+                f" WHERE {column} GLOB 'urn:*' OR {column} GLOB '*[?]*'"
             )
         self.db.execute("CREATE INDEX row_by_patient ON rows (kind, patient, day)")
         self.db.execute(

@@ -46,20 +46,26 @@ def put_back(run: Import, changes: list[Change]) -> None:
         record = MODELS[change.kind].objects.filter(pk=change.record_id).first()
         if record and change.before:
             kept += not restore(ledger, record, patients[change.patient_id], change)
-        link = Link.objects.filter(pk=change.link_id)
-        later = Change.objects.filter(
-            record_id=change.record_id, link_id=change.link_id, pk__gt=change.pk, undone=False
-        )
-        if change.link_id and not later.exists():
-            if change.link_before:
-                link.update(**change.link_before)
-            else:
-                link.delete()
+        if link := Link.objects.filter(pk=change.link_id).first():
+            restore_link(link, change)
         change.undone = True
         change.save(update_fields=["undone"])
     settle_responsibilities(patients)
     ledger.close()
     run.move(rows_done=run.rows_done + len(changes), kept=run.kept + kept)
+
+
+def restore_link(link: Link, change: Change) -> None:
+    """Forgets that the source sent these values, so that they count as news if it sends them again."""
+    if not (before := change.link_before):
+        link.delete()
+        return
+    standing = {name for name, value in before["news"].items() if link.sent.get(name) == value}
+    link.sent = {name: value for name, value in link.sent.items() if name not in standing}
+    link.sent |= {name: value for name, value in before["sent"].items() if name in standing}
+    if standing == before["news"].keys():
+        link.as_of = before["as_of"]
+    link.save()
 
 
 def restore(ledger: Ledger, record: Any, patient: Patient, change: Change) -> bool:
@@ -87,9 +93,11 @@ def take_out(run: Import, kind: str, links: list[Link]) -> None:
     patients = lock_patients({link.patient_id for link in links})
     records = untouched(model, [link.record_id for link in links])
     if model is Patient:
-        for entries in set(MODELS.values()) - {Patient, TeamPeriod}:
-            in_use = entries.objects.filter(patient__in=list(records), in_error=False)
-            for pk in set(in_use.values_list("patient", flat=True)):
+        in_use = [
+            each.objects.filter(in_error=False) for each in set(MODELS.values()) - {Patient, TeamPeriod}
+        ]
+        for rows in [*in_use, Link.objects.filter(kind="patients").exclude(created_by=run.pk)]:
+            for pk in set(rows.filter(patient_id__in=list(records)).values_list("patient_id", flat=True)):
                 del records[pk]
     gone = set(records)
     if model is TeamPeriod:

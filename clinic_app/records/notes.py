@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
+from functools import cache, partial
 
 from django.db import transaction
 from django.db.models import F, OuterRef, Subquery
@@ -13,9 +14,9 @@ from clinic_app.accounts.models import User
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.core.errors import Refusal
-from clinic_app.jobs.models import Priority
-from clinic_app.jobs.services import enqueue
-from clinic_app.records.bulk import insert
+from clinic_app.jobs.models import Job, Lane, Priority
+from clinic_app.jobs.services import enqueue, wake_worker
+from clinic_app.records.bulk import insert, insert_values
 from clinic_app.records.locks import lock_patients
 from clinic_app.records.models import Note, Patient, Revision
 from ml_engine.text import problem_with
@@ -58,8 +59,24 @@ def store_notes(actor: User | None, drafts: Sequence[tuple[Note, str]], priority
     """For a caller that has checked the texts, holds the patients' locks and writes the audit entries."""
     notes, saved_by = [note for note, _ in drafts], actor and actor.pk
     insert(notes)
-    insert([Revision(note_id=note.pk, number=1, text=text, saved_by_id=saved_by) for note, text in drafts])
-    announce_change(notes, priority)
+    insert_values(
+        Revision,
+        [{"note_id": n.pk, "number": 1, "text": text, "saved_by_id": saved_by} for n, text in drafts],
+    )
+    follow_latest(notes)
+    # Not by queue_reading, whose queries would be a third of an import's time.
+    is_recent_day = cache(is_recent)
+    jobs = [
+        {
+            "kind": READ_NOTE,
+            "subject_id": n.pk,
+            "size": len(text),
+            "priority": int(urgency(priority, is_recent_day(n.date))),
+        }
+        for n, text in sorted(drafts, key=lambda draft: draft[0].date, reverse=True)
+    ]
+    insert_values(Job, jobs)
+    transaction.on_commit(partial(wake_worker, Lane.NOTES))
 
 
 @transaction.atomic
@@ -90,10 +107,18 @@ def check_text(text: str) -> None:
 
 def announce_change(notes: Sequence[Note], priority: Priority | None = Priority.INTERACTIVE) -> None:
     """Brings up to date what is derived from notes: each patient's latest note now, findings by a job."""
+    follow_latest(notes)
+    queue_reading([note.pk for note in notes], priority)
+
+
+def follow_latest(notes: Sequence[Note]) -> None:
     latest = Note.objects.filter(patient=OuterRef("pk"), in_error=False).order_by("-date", "-id")
     patients = Patient.objects.filter(pk__in={note.patient_id for note in notes})
     patients.update(latest_note=Subquery(latest.values("pk")[:1]))
-    queue_reading([note.pk for note in notes], priority)
+
+
+def urgency(given: Priority | None, recent: bool) -> Priority:
+    return given if given is not None else Priority.RECENT if recent else Priority.BACKLOG
 
 
 def queue_reading(note_ids: Iterable[int], priority: Priority | None = None) -> None:
@@ -103,7 +128,6 @@ def queue_reading(note_ids: Iterable[int], priority: Priority | None = None) -> 
     for note_id, day, size in current.order_by("-note__date").values_list(
         "note", "note__date", Length("text")
     ):
-        by_date = Priority.RECENT if is_recent(day) else Priority.BACKLOG
-        sizes[by_date if priority is None else priority][note_id] = size
+        sizes[urgency(priority, is_recent(day))][note_id] = size
     for each, sizes_of_notes in sizes.items():
         enqueue(READ_NOTE, sizes_of_notes, each)

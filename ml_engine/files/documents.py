@@ -15,6 +15,9 @@ PICTURES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".gif", ".bmp"}
 PLAIN = {".txt", ".text", ".md", ""}
 HTML = {".html", ".htm", ".xhtml"}
 SUFFIXES = PICTURES | PLAIN | HTML | {".pdf", ".docx", ".rtf"}
+MARKUP = re.compile(
+    r"\s*(?:(?P<rtf>\{\\rtf)|<(?:!doctype|html|body|div|p|span|table|h\d|b)[\s>])", re.IGNORECASE
+)
 
 # Its warnings quote the document.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
@@ -31,11 +34,11 @@ def text_of(path: Path) -> str | None:
         if start.startswith(b"%pdf"):
             return from_pdf(path)
         if start.startswith(b"{\\rtf"):
-            return from_rtf(path)
+            return from_rtf("".join(read_lines(path)))
         if suffix == ".docx":
             return from_docx(path)
         if suffix in HTML or start.startswith((b"<!doctype html", b"<html")):
-            return from_html(path)
+            return from_html("".join(read_lines(path)))
     except InputError:
         raise
     except Exception as error:  # A damaged document fails in many ways, none of them ours.
@@ -45,6 +48,16 @@ def text_of(path: Path) -> str | None:
     if suffix in PICTURES:
         return None
     raise InputError(path, "The document is not plain text, RTF, HTML, DOCX, PDF or a picture.")
+
+
+def without_markup(text: str) -> str | None:
+    """Many record systems keep a note's RTF or HTML in the column that is meant for its text."""
+    if not (start := MARKUP.match(text)):
+        return text
+    try:
+        return from_rtf(text) if start["rtf"] else from_html(text)
+    except Exception as error:
+        raise InputError("", "The note's RTF or HTML is damaged.") from error
 
 
 def from_pdf(path: Path) -> str | None:
@@ -61,10 +74,10 @@ def from_pdf(path: Path) -> str | None:
     return tidied("\n".join(texts))
 
 
-def from_rtf(path: Path) -> str | None:
+def from_rtf(markup: str) -> str | None:
     from striprtf.striprtf import rtf_to_text
 
-    text = rtf_to_text("".join(read_lines(path)), errors="replace")
+    text = rtf_to_text(markup, errors="replace")
     # RTF writes a character beyond the first plane as two UTF-16 units.
     return tidied(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
@@ -76,10 +89,10 @@ def from_docx(path: Path) -> str | None:
     return tidied(docx2txt.process(path))
 
 
-def from_html(path: Path) -> str | None:
+def from_html(markup: str) -> str | None:
     from inscriptis import get_text
 
-    return tidied(get_text("".join(read_lines(path))))
+    return tidied(get_text(markup))
 
 
 def tidied(text: str) -> str | None:

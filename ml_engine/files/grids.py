@@ -18,7 +18,7 @@ from ml_engine.files.tables import DELIMITERS, LINES_BEFORE_HEADER
 
 MAX_LINE = 1 << 25
 # What reports and database clients put between and below the rows.
-FURNITURE = re.compile(r"(grand |sub)?totals?:?|-{3,}|\(\d+ rows?( affected)?\)", re.IGNORECASE)
+FURNITURE = re.compile(r"(grand |sub)?totals?:?|-{3,}|`{3}\w*|\(\d+ rows?( affected)?\)", re.IGNORECASE)
 
 Rows = Iterator[tuple[int, list[str] | InputError]]
 Score = Callable[[list[str]], int]

@@ -1,7 +1,9 @@
 """The lists on the record page, narrowed by a search."""
 
-from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, Q
+from typing import Any, NamedTuple
+
+from django.core.paginator import Page, Paginator
+from django.db.models import Exists, F, OuterRef, Q
 from django.http import QueryDict
 
 from clinic_app.analysis.selectors import progress_of
@@ -10,6 +12,26 @@ from clinic_app.records.models import Patient, Revision, Visit
 from clinic_app.records.search import dates_meant_by
 
 ROWS_A_PAGE = 20
+# What only imports bring: the field that dates each, and those that a search looks in.
+OTHER_ENTRIES = {
+    "medications": ("start", ["name"]),
+    "referrals": ("date", ["service", "referrer"]),
+    "interventions": ("date", ["name"]),
+}
+
+
+class Entries(NamedTuple):
+    name: str
+    page: "Page[Any]"
+
+
+def other_entries(patient: Patient, name: str, query: str, pages: QueryDict) -> Entries:
+    dated_by, searched = OTHER_ENTRIES[name]
+    entries = getattr(patient, name).annotate(day=F(dated_by)).order_by("-day", "-id")
+    if query:
+        matches = {f"{field}__icontains": query for field in searched}
+        entries = entries.filter(Q(day__in=dates_meant_by(query), **matches, _connector=Q.OR))
+    return Entries(name, Paginator(entries, ROWS_A_PAGE).get_page(pages.get(name)))
 
 
 class Contents:
@@ -26,6 +48,11 @@ class Contents:
             )
             visits = visits.filter(Q(service__icontains=query) | Q(kind__in=kinds) | Q(start__in=days))
             self.diagnoses = [d for d in self.diagnoses if query.lower() in str(d).lower() or d.date in days]
+        self.others = [
+            each
+            for each in (other_entries(patient, name, query, pages) for name in OTHER_ENTRIES)
+            if each.page.paginator.count
+        ]
         self.notes = Paginator(notes, ROWS_A_PAGE).get_page(pages.get("notes"))
         self.visits = Paginator(visits, ROWS_A_PAGE).get_page(pages.get("visits"))
         progress = progress_of(self.notes)

@@ -1,0 +1,1 @@
+"""The pages for imports, feeds, held patients and diagnosis groups."""

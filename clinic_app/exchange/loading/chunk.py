@@ -3,25 +3,22 @@
 from dataclasses import asdict
 from datetime import date
 from functools import cached_property
-from itertools import count
 from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Upper
 
-from clinic_app.accounts.models import Team, User
+from clinic_app.accounts.models import User
 from clinic_app.accounts.selectors import clinicians_in
 from clinic_app.core.errors import Refusal
 from clinic_app.exchange.loading.ledger import Ledger
-from clinic_app.exchange.loading.tally import Tally
+from clinic_app.exchange.loading.tally import Tally, pretend_ids
 from clinic_app.exchange.models import Hold, Import, Link, Problem
 from clinic_app.exchange.rows import MAX_LISTED_PROBLEMS, Row
 from clinic_app.exchange.stage import Stage
+from clinic_app.records.bulk import among
 from clinic_app.records.locks import lock_patients
 from clinic_app.records.models import Patient, TeamPeriod, Visit, searchable
-
-# What a dry run would have created gets an id that no real row has.
-pretend_ids = count(-1, -1)
 
 
 class Held(Refusal):
@@ -70,11 +67,11 @@ class Chunk:
                     )
 
     def links_to(self, kind: str, keys: set[str]) -> QuerySet[Link]:
-        return Link.objects.filter(source_id=self.run.source_id, kind=kind, key__in=keys)
+        return Link.objects.filter(among("key", keys), source_id=self.run.source_id, kind=kind)
 
     def stored_visits(self, keys: set[str]) -> dict[str, KnownVisit]:
         key_of = dict(self.links_to("visits", keys).values_list("record_id", "key"))
-        stored = Visit.objects.filter(pk__in=key_of).values_list("pk", "patient_id", "start")
+        stored = Visit.objects.filter(among("pk", key_of)).values_list("pk", "patient_id", "start")
         return {key_of[each[0]]: KnownVisit(*each) for each in stored}
 
     def find_patients(self) -> None:
@@ -129,7 +126,7 @@ class Chunk:
         if (pk := owner.patient_id if owner else self.ids.get(key)) is None:
             if not key:
                 raise Refusal("The row names no patient, and nothing known that would tell whose it is.")
-            named = "that its FHIR reference names" if key.startswith(("Patient?", "urn:")) else key
+            named = "that its FHIR reference names" if key.startswith("Patient?") else key
             zeros = " Check for lost leading zeros." if key.isdigit() else ""
             raise Refusal(f"No patient {named} has come from {self.run.source}.{zeros}")
         return self.patients[pk]
@@ -140,19 +137,7 @@ class Chunk:
         return self.team_id in self.teams_of.get(patient.pk, {self.team_id})
 
     def team_named(self, name: str) -> int:
-        teams = self.tally.teams
-        if name.lower() not in teams:
-            synthetic = self.run.source.synthetic
-            known = (t for t in Team.objects.filter(synthetic=synthetic) if t.name.lower() == name.lower())
-            if not (team := next(known, None)):
-                self.tally.new_teams.append(name)
-                team = (
-                    Team(pk=next(pretend_ids))
-                    if self.dry
-                    else Team.objects.create(name=name, synthetic=synthetic)
-                )
-            teams[name.lower()] = team.pk
-        return teams[name.lower()]
+        return self.tally.team_named(name, synthetic=self.run.source.synthetic, dry=self.dry)
 
     def keyworker_id(self, name: str, team_id: int) -> int | None:
         if team_id not in self.clinicians:

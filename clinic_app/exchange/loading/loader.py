@@ -15,7 +15,7 @@ from clinic_app.exchange.loading.chunk import Chunk
 from clinic_app.exchange.loading.ledger import MODELS, Values, differences, typed
 from clinic_app.exchange.models import Link
 from clinic_app.exchange.rows import Row, stamp_of
-from clinic_app.records.bulk import insert
+from clinic_app.records.bulk import insert_values
 from clinic_app.records.models import Patient
 
 RETRACTED = "Retracted in the source system."
@@ -46,7 +46,8 @@ class Loader:
             day = row.values.get("date") or row.values.get("start") or ""
             if day > self.today:
                 self.tally.remarks["Rows dated in the future"] += 1
-            elif day > self.tally.latest.get(self.kind, ""):
+            # A day after the file's own was only booked, and says nothing of how far the feed has got.
+            elif self.tally.latest.get(self.kind, "") < day <= row.as_of[:10]:
                 self.tally.latest[self.kind] = day
         self.write_new()
         for as_of, link_ids in self.confirmed.items() if not self.chunk.dry else ():
@@ -128,29 +129,28 @@ class Loader:
         self.check(candidate)
         change = self.ledger.edit(record, patient, values, row.values["text"] if "text" in news else None)
         if not self.chunk.dry:
-            before = link and {"sent": link.sent, "as_of": link.as_of}
-            link = link or self.link(row, record, patient, {}, created=False)
+            before = link and {"sent": link.sent, "as_of": link.as_of, "news": news}
+            link = link or Link(**self.link_values(row, record, patient, {}, created=False))
             link.sent, link.as_of = link.sent | news, max(link.as_of, row.as_of)
             link.save()
             self.ledger.remember(change, link, before)
         return "updated" if change.before else "unchanged"
 
-    def link(self, row: Row, record: Any, patient: Patient, sent: Values, *, created: bool) -> Link:
-        run = self.chunk.run
-        return Link(
-            source_id=run.source_id,
-            kind=self.kind,
-            key=row.key,
-            record_id=record.pk,
-            patient_id=patient.pk,
-            sent=sent,
-            as_of=row.as_of,
-            created_by=run.pk if created else None,
-        )
+    def link_values(self, row: Row, record: Any, patient: Patient, sent: Values, *, created: bool) -> Values:
+        return {
+            "source_id": self.chunk.run.source_id,
+            "kind": self.kind,
+            "key": row.key,
+            "record_id": record.pk,
+            "patient_id": patient.pk,
+            "sent": sent,
+            "as_of": row.as_of,
+            "created_by": self.chunk.run.pk if created else None,
+        }
 
     def write_new(self) -> None:
         texts = [row.values["text"] for row, *_ in self.new if self.kind == "notes"]
         self.ledger.create([(record, patient) for _, record, patient, _ in self.new], texts)
         if not self.chunk.dry:
-            insert([self.link(*each, created=True) for each in self.new])
+            insert_values(Link, [self.link_values(*each, created=True) for each in self.new])
         self.new = []

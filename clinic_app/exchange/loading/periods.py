@@ -54,6 +54,7 @@ class Periods(Loader):
     def __init__(self, chunk: Chunk) -> None:
         super().__init__(chunk)
         self.periods = periods_of(chunk.patients)
+        self.starts = {(row.patient, row.values["start"]) for row in chunk.rows}
         self.records = {period.pk: period for periods in self.periods.values() for period in periods}
 
     def sent_in(self, row: Row, patient: Patient, link: Link | None) -> Values:
@@ -62,7 +63,8 @@ class Periods(Loader):
         if "keyworker" in sent:
             sent["keyworker_id"] = self.chunk.keyworker_id(sent.pop("keyworker"), team_id)
         if "end" in sent:
-            sent["ending"] = (sent.get("ending") or Ending.DISCHARGE.value) if sent["end"] else ""
+            likely = Ending.TRANSFER if (row.patient, sent["end"]) in self.starts else Ending.DISCHARGE
+            sent["ending"] = (sent.get("ending") or likely.value) if sent["end"] else ""
         return sent
 
     def existing(self, row: Row, patient: Patient, sent: Values) -> Any:

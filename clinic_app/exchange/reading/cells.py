@@ -10,12 +10,14 @@ from typing import Any
 from django.utils import timezone
 
 from clinic_app.core.errors import Refusal
-from clinic_app.exchange.rows import storable
+from clinic_app.exchange.rows import NO_TEXT, storable
 from clinic_app.exchange.schema import Column, data_file
 from clinic_app.records import icd
-from ml_engine.files import dates
+from ml_engine.files import InputError, dates
 from ml_engine.files.dates import Order, OrderNeeded
+from ml_engine.files.documents import without_markup
 from ml_engine.text import problem_with
+from ml_engine.text.acceptance import MAX_STRAY_CHARACTERS
 
 WORDS = data_file("words.toml")
 MISSING, RETRACTING = set(WORDS["missing"]), set(WORDS["retracting"])
@@ -44,7 +46,12 @@ def quoted(cell: str) -> str:
 
 
 def note_text(cell: str) -> str:
-    text = cell.replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        text = without_markup(cell) or NO_TEXT if cell else ""
+    except InputError as error:
+        raise Refusal(error.cause) from error
+    # A stray NUL or two come from fixed-width fields; more mean binary data.
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", " ", MAX_STRAY_CHARACTERS)
     if problem := problem_with(text):
         raise Refusal(problem)
     return text

@@ -38,7 +38,10 @@ def read_fhir(intake: Intake, path: Path, origin: Origin) -> None:
 def entries_in(path: Path) -> Iterator[tuple[int, Any]]:
     """Each entry, or the words for why it cannot be read."""
     encoding = encoding_of(path)
-    if path.suffix.lower() == ".json":
+    with path.open(encoding=encoding, errors="replace") as file:
+        start = file.read(100).lstrip("\ufeff \n")
+    # Exports call NDJSON .json, and editors indent a .ndjson, so the content has the last word.
+    if start.startswith(("[", "{\n")) or path.suffix.lower() == ".json":
         if path.stat().st_size > MAX_BUNDLE_BYTES:
             limit = f"{MAX_BUNDLE_BYTES >> 20} MB"
             raise InputError(path, f"A bundle is over the limit of {limit}. Send it as bulk NDJSON.")

@@ -84,6 +84,7 @@ class TableReader:
 
     def origin_with_dates_in(self, date_columns: dict[str, int]) -> Origin:
         given = (self.layout and self.layout.date_order) or self.intake.run.date_order
+        self.about["date_order"] = given
         return replace(
             self.origin, cells=Cells(self.intake.survey.remarks, Orders(self.grid, date_columns, given).of)
         )

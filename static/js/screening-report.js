@@ -1,6 +1,6 @@
 // The report's ROC curves, and its comparison of limits on items.
 
-import { colour, dataIn, draw } from "./plots.js";
+import { colour, dataIn, draw, keepFitted } from "./plots.js";
 
 const CURVES = {
   sequential: { name: "Sequential", color: colour("navy"), dash: "solid" },
@@ -13,7 +13,7 @@ const LIMITS = { 6: "trees_6", 12: "trees", 18: "trees_18" };
 const axis = (text, more) => ({ title: { text, standoff: 8 }, fixedrange: true, zeroline: false, gridcolor: colour("ground"), ...more });
 const chance = (y0, y1) => ({ type: "line", xref: "paper", x0: 0, x1: 1, y0, y1, line: { color: colour("edge"), width: 1, dash: "dot" } });
 // These marks lead nowhere, so they take no hover and no click.
-const shared = { hovermode: false, margin: { t: 12, r: 12, b: 44, l: 48 } };
+const shared = { hovermode: false, height: 375, margin: { t: 12, r: 12, b: 44, l: 48 } };
 
 function curve(sensitivities, look) {
   const rates = sensitivities.map((_, step) => step / (sensitivities.length - 1));
@@ -29,6 +29,7 @@ function drawCurves(element, methods) {
   ];
   return draw(element, traces, {
     ...shared,
+    width: element.clientWidth,
     showlegend: true,
     legend: { x: 1, y: 0.02, xanchor: "right", itemclick: false, itemdoubleclick: false },
     shapes: [chance(0, 1)],
@@ -51,13 +52,19 @@ function drawLimits(element, methods) {
   };
   return draw(element, [trace], {
     ...shared,
+    width: element.clientWidth,
     shapes: [chance(0.5, 0.5)],
     xaxis: axis("Most items allowed", { type: "category", range: [-0.5, 2.5] }),
     yaxis: axis("AUC, with 95% interval", { range: [0, 1.01] }),
   });
 }
 
-for (const [stage, methods] of Object.entries(dataIn("report-data"))) {
-  await drawCurves(document.querySelector(`#${stage} [data-plot="roc"]`), methods);
-  await drawLimits(document.querySelector(`#${stage} [data-plot="limits"]`), methods);
+function render() {
+  for (const [stage, methods] of Object.entries(dataIn("report-data"))) {
+    drawCurves(document.querySelector(`#${stage} [data-plot="roc"]`), methods);
+    drawLimits(document.querySelector(`#${stage} [data-plot="limits"]`), methods);
+  }
 }
+
+render();
+keepFitted(render);

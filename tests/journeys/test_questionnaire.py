@@ -125,7 +125,7 @@ def test_a_clinician_rates_and_marked_mood_gives_no_probability(site, page):
 def test_a_site_refits_the_forms_and_reads_their_report(site, page, tmp_path):
     sign_in(page, site, "manager")
     page.get_by_label("Main").get_by_role("link", name="Questionnaire").click()
-    expect(page.locator(".plots .js-plotly-plot")).to_have_count(4)
+    expect(page.locator(".report-plots .js-plotly-plot")).to_have_count(4)
     assert_accessible(page)
     page.get_by_role("link", name="Forms and refitting").click()
     ratings = write_ratings(tmp_path / "ratings.csv", invented_people(schizophrenia=12, bipolar=12))
@@ -138,4 +138,4 @@ def test_a_site_refits_the_forms_and_reads_their_report(site, page, tmp_path):
     expect(fitted).to_be_visible(timeout=180_000)
     fitted.get_by_role("link").first.click()
     expect(page.get_by_text("Not in use")).to_be_visible()
-    expect(page.locator(".plots .js-plotly-plot")).to_have_count(2)
+    expect(page.locator(".report-plots .js-plotly-plot")).to_have_count(2)

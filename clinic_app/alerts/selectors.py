@@ -4,18 +4,23 @@ Who has them is worked out when asked, from the patient's teams as they are now.
 clinician or a passed deadline takes effect at once, even with every worker down.
 """
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from clinic_app.accounts.models import User
 from clinic_app.alerts.models import TIME_TO_ACKNOWLEDGE, Action, Alert
 from clinic_app.records.models import TeamPeriod
-from clinic_app.records.selectors import patients_visible_to
+from clinic_app.records.selectors import periods_seen_by
+
+
+def about_living_patients_of(actor: User) -> Q:
+    """`patients_visible_to` as joins, so that the database starts from the few open rows."""
+    cared_for = Exists(periods_seen_by(actor).filter(patient=OuterRef("patient")))
+    return Q(cared_for, patient__synthetic=actor.synthetic, patient__in_error=False, patient__death_date=None)
 
 
 def open_alerts(actor: User) -> QuerySet[Alert]:
-    living = patients_visible_to(actor).filter(in_error=False, death_date=None)
-    return Alert.objects.filter(state=Alert.State.OPEN, patient__in=living)
+    return Alert.objects.filter(about_living_patients_of(actor), state=Alert.State.OPEN)
 
 
 def most_pressing(alerts: QuerySet[Alert]) -> QuerySet[Alert]:
@@ -25,8 +30,7 @@ def most_pressing(alerts: QuerySet[Alert]) -> QuerySet[Alert]:
 
 
 def open_actions(actor: User) -> QuerySet[Action]:
-    living = patients_visible_to(actor).filter(in_error=False, death_date=None)
-    return Action.objects.filter(done_at=None, patient__in=living)
+    return Action.objects.filter(about_living_patients_of(actor), done_at=None)
 
 
 def alert_holders(alert: Alert, care: list[TeamPeriod]) -> list[User]:
@@ -36,7 +40,7 @@ def alert_holders(alert: Alert, care: list[TeamPeriod]) -> list[User]:
 
 def action_holders(action: Action, care: list[TeamPeriod]) -> list[User]:
     """The owner while the patient is with one of their teams; after a transfer, the new team."""
-    if any(period.team_id in action.owner.team_ids for period in care):
+    if can_hold_work(action.owner) and any(period.team_id in action.owner.team_ids for period in care):
         return [action.owner]
     return one_from_each_team(care, duty_first=False)
 
@@ -45,6 +49,11 @@ def one_from_each_team(care: list[TeamPeriod], *, duty_first: bool) -> list[User
     holders = []
     for period in care:
         duty = period.team.duty_clinician
-        keyworker = None if period.end else period.keyworker
+        keyworker = period.keyworker if not period.end and can_hold_work(period.keyworker) else None
         holders.append((duty or keyworker) if duty_first else (keyworker or duty))
     return [holder for holder in dict.fromkeys(holders) if holder]
+
+
+def can_hold_work(user: User | None) -> bool:
+    """Work can come back after its holder has left: with a returning patient, or a death entered in error."""
+    return user is not None and user.is_active and user.is_clinician

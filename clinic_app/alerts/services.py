@@ -31,11 +31,12 @@ def follow_notes(
         standing[disclosure.note_id].append(disclosure)
     for note, pairs in documented.items():
         new = pairs - {(each.code, each.sentence) for each in standing[note.pk]}
-        if new and is_recent(note.date):
+        unseen = [each for each in standing[note.pk] if each.alert.state == Alert.State.OPEN]
+        # Rewording a sentence must not end its alert, even once the note is too old to raise one.
+        if new and (is_recent(note.date) or unseen):
             raise_alert(note, new, actor)
-        gone = [each for each in standing[note.pk] if (each.code, each.sentence) not in pairs]
-        if may_withdraw and (unseen := [each for each in gone if each.alert.state == Alert.State.OPEN]):
-            withdraw(note, unseen, actor)
+        if may_withdraw and (gone := [each for each in unseen if (each.code, each.sentence) not in pairs]):
+            withdraw(note, gone, actor)
 
 
 def raise_alert(note: Note, pairs: set[CodeAndSentence], actor: User | None) -> None:

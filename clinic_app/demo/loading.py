@@ -12,6 +12,7 @@ from clinic_app.demo.staff import create_staff
 from clinic_app.records.care import responsible_among
 from clinic_app.records.models import Diagnosis, Note, Patient, TeamPeriod, Visit
 from clinic_app.records.notes import add_notes
+from clinic_app.screening.setup import set_demo_contacts
 from ml_engine.synthetic import TEAMS, SyntheticPatient, generate_patients
 
 DEMO_PATIENTS = 540
@@ -28,6 +29,7 @@ def demo_is_loaded() -> bool:
 def load_demo(password: str, patients: int = DEMO_PATIENTS) -> None:
     teams = {name: Team.objects.create(name=name, synthetic=True) for name in TEAMS}
     keyworkers = create_staff(list(teams.values()), password)
+    set_demo_contacts()
     invented = generate_patients(patients, timezone.localdate())
     while chunk := list(islice(invented, CHUNK)):
         store(chunk, teams, keyworkers)

@@ -31,7 +31,7 @@ function trace(points = [], yaxis, look) {
 }
 
 function render(paperWidth) {
-  const { suicidality = [], admissions = [] } = series;
+  const { suicidality = [], admissions = [], questionnaires = [] } = series;
   const lanes = ["unread", "not_documented", "not_assessed", "denied", "1", "2", "3", "4"].filter(
     (lane) => lane !== "unread" || suicidality.some(([, value]) => value === lane),
   );
@@ -44,6 +44,7 @@ function render(paperWidth) {
   const rated = { mode: "lines+markers", line: { width: 1, color: colour("edge") }, marker: { size: 7, color: colour("navy") } };
   const stated = { marker: { symbol: "triangle-up-open", size: 11, color: colour("link"), line: { width: 1.6 } } };
   const admitted = { y: admissions.map(() => lanes.length), marker: { symbol: "triangle-down", size: 11, color: colour("warning") } };
+  const screened = { y: questionnaires.map(() => lanes.length), marker: { symbol: "star", size: 12, color: colour("history") } };
 
   const days = [...Object.values(series).flat().map(([date]) => date), ...admissions.map(([, end]) => end)].sort();
   const [first, last] = [days[0], days.at(-1)].map(Date.parse);
@@ -58,6 +59,7 @@ function render(paperWidth) {
     [
       ...inLanes,
       trace(admissions, "y", admitted),
+      trace(questionnaires, "y", screened),
       trace(series.rated_gaf, "y2", rated),
       trace(series.stated_gaf, "y2", stated),
       trace(series.cgi_s, "y3", rated),

@@ -4,13 +4,15 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from clinic_app.accounts.models import User
+from clinic_app.accounts.services import end_access
 from clinic_app.alerts.models import Alert
 from clinic_app.alerts.services import ALERTING_CODES
 from clinic_app.records.models import Note
 from clinic_app.records.notes import add_notes, queue_reading
 from ml_engine.codebook import FACTORS
 from ml_engine.codebook.suicidality import LEVELS
-from tests.builders import days_ago, run_jobs, write_note
+from tests.builders import days_ago, run_jobs, signed_in, write_note
 
 DISCLOSURE = "Reports suicidal ideation."
 
@@ -115,3 +117,17 @@ def test_an_open_home_page_learns_of_a_new_alert(browser, patient):
     assert "Alerts have changed" not in browser.get(reverse("home_news"), seen).text
     write_note(patient, DISCLOSURE)
     assert "Alerts have changed" in browser.get(reverse("home_news"), seen).text
+
+
+def test_mending_a_typo_in_a_note_that_has_grown_old_keeps_its_alert(browser, patient):
+    note = write_note(patient, "Reports suicidal ideation tonigt.", days=14)
+    form = {"seen_version": 1, "date": days_ago(15), "text": "Reports suicidal ideation tonight."}
+    browser.post(reverse("edit_note", args=[patient.pk, note.pk]), form)
+    run_jobs()
+    assert Alert.objects.get().state == "open"
+
+
+def test_an_alert_is_never_with_a_deactivated_keyworker(patient, clinician, team):
+    write_note(patient, DISCLOSURE)
+    end_access(User.objects.filter(pk=clinician.pk))
+    assert signed_in(team.duty_clinician).get("/").context["alerts"][0].holders == [team.duty_clinician]

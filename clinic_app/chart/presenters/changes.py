@@ -59,5 +59,5 @@ def reassessment(earlier: Finding, now: list[Finding]) -> Finding | None:
     elif any(each.kind == Kind.ABNORMAL and GROUP_OF[each.code] == GROUP_OF[earlier.code] for each in now):
         return None
     else:
-        opposites = {code for each in RESOLUTIONS if earlier.code in each.codes for code in each.by}
+        opposites = {code for each in RESOLUTIONS.get(earlier.code, []) for code in each.by}
     return next((each for each in now if each.kind == Kind.NORMAL and each.code in opposites), None)

@@ -1,18 +1,22 @@
-"""Suicidality, GAF and CGI-S over the whole record, with admissions."""
+"""Suicidality, GAF and CGI-S over the whole record, with admissions and questionnaires."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
 
+from django.urls import reverse
 from django.utils import timezone
 
+from clinic_app.alerts.models import Disclosure
 from clinic_app.analysis.concepts import GAF
 from clinic_app.analysis.selectors import IS_READ, progress_of
 from clinic_app.chart.presenters.links import Links
 from clinic_app.chart.presenters.suicidality import Documented
 from clinic_app.records.models import Patient, Visit, spelled
-from ml_engine.codebook.suicidality import Status
+from clinic_app.screening.results import Result
+from clinic_app.screening.selectors import with_editions
+from ml_engine.codebook.suicidality import LEVELS, Status
 
 SEVERITY_WORDS = dict(Visit.Severity.choices)
 
@@ -31,6 +35,7 @@ class Trends:
         self.series: dict[str, list[Point]] = defaultdict(list)
         self._add_notes(patient)
         self._add_visits(patient)
+        self._add_questionnaires(patient)
 
     def _add_notes(self, patient: Patient) -> None:
         notes = patient.notes.filter(in_error=False).order_by("date", "id")
@@ -63,6 +68,20 @@ class Trends:
                 until = end or patient.death_date or timezone.localdate()
                 words = f"Admission until {spelled(end)}" if end else "Admission, no discharge recorded"
                 self.series["admissions"].append(Point(start, until.isoformat(), words, url))
+
+    def _add_questionnaires(self, patient: Patient) -> None:
+        urls = {}
+        for each in with_editions(patient.questionnaires.filter(in_error=False)):
+            urls[each.pk] = reverse("questionnaire", args=[patient.pk, each.pk])
+            if outcome := Result(each).stage1:
+                words = f"Psychosis questionnaire: {outcome.headline.lower()} {outcome.figures}".strip()
+                self.series["questionnaires"].append(
+                    Point(timezone.localdate(each.started_at), "", words, urls[each.pk])
+                )
+        for answer in Disclosure.objects.filter(questionnaire_id__in=urls, code__in=LEVELS):
+            lane, words = lane_and_words(answer.code, False)
+            url = urls[answer.questionnaire_id or 0]
+            self.series["suicidality"].append(Point(answer.date, lane, f"{words}, in a questionnaire", url))
 
     def latest_first(self) -> list[Point]:
         return sorted((p for each in self.series.values() for p in each), key=lambda p: p.date, reverse=True)

@@ -23,7 +23,7 @@ from ml_engine.files.dates import Order
 
 
 class ImportSerializer(serializers.ModelSerializer):
-    source = serializers.CharField(source="source.name")  # type: ignore[assignment]
+    source = serializers.CharField(source="source.name")
     team = serializers.CharField(source="team_name")
     percent_done = serializers.IntegerField()
     stalled = serializers.SerializerMethodField(help_text="It stopped unfinished, and can be resumed.")
@@ -55,7 +55,7 @@ class NewImport(Input):
     team = serializers.CharField(max_length=100, help_text="A name. The team is created if need be.")
     source = serializers.CharField(
         max_length=100, required=False, help_text="The system that the ids are of."
-    )  # type: ignore[assignment]
+    )
     dry_run = serializers.BooleanField(default=False)
     any_team = serializers.BooleanField(
         default=False, help_text="The files may change other teams' patients."

@@ -2,11 +2,12 @@
 
 import fcntl
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from clinic_app.core.errors import Refusal
 from clinic_app.exchange.feeds import rebuild_feeds
@@ -21,6 +22,8 @@ from clinic_app.exchange.stage import Stage
 from clinic_app.exchange.undoing import undo
 
 State = Import.State
+# SQLite has one writer, and those who wait look in only ten times a second. Without a gap they would starve.
+LARGE_CHUNK, WRITERS_TURN_SECONDS = 200, 0.11
 LOADERS: dict[str, Callable[[Chunk], Any]] = {
     "patients": Patients,
     "periods": Periods,
@@ -74,6 +77,8 @@ def read_and_load(run: Import, on_progress: Callable[[Import], None]) -> None:
                 chunk.close()
                 run.move(rows_done=run.rows_done + len(rows), tally=vars(chunk.tally), wrote=not dry)
             on_progress(run)
+            if connection.vendor == "sqlite" and len(rows) >= LARGE_CHUNK:
+                time.sleep(WRITERS_TURN_SECONDS)
         if not dry:
             keep_aliases(run, stage)
     with transaction.atomic():

@@ -46,7 +46,7 @@ def put_back(run: Import, changes: list[Change]) -> None:
         record = MODELS[change.kind].objects.filter(pk=change.record_id).first()
         if record and change.before:
             kept += not restore(ledger, record, patients[change.patient_id], change)
-        if link := Link.objects.filter(pk=change.link_id).first():
+        if change.link_id and (link := Link.objects.filter(pk=change.link_id).first()):
             restore_link(link, change)
         change.undone = True
         change.save(update_fields=["undone"])
@@ -70,7 +70,7 @@ def restore_link(link: Link, change: Change) -> None:
 
 def restore(ledger: Ledger, record: Any, patient: Patient, change: Change) -> bool:
     """Whether all of it could be put back."""
-    moved_on, values, text = differences(record, change.after).keys(), dict(change.before), None
+    moved_on, values, text = set(differences(record, change.after)), dict(change.before), None
     if "revision_number" in values:
         texts = dict(record.revisions.values_list("number", "text"))
         moved_on -= {"revision_number"}

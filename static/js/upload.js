@@ -2,7 +2,7 @@
 
 const MAX_FILES = 100;
 const form = document.getElementById("upload");
-const { files: input, file_dates: dates } = form.elements;
+const { uploads: input, file_dates: dates } = form.elements;
 
 input.addEventListener("change", () => {
   const files = [...input.files];

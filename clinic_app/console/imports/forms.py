@@ -34,7 +34,8 @@ class FilesField(forms.FileField):
 
 
 class UploadForm(forms.Form):
-    files = FilesField(
+    uploads = FilesField(
+        label="Files",
         allow_empty_file=True,
         help_text="Tables (CSV, TSV, xlsx), notes with a manifest, FHIR or OMOP. Zip a folder. Up to 4 GB.",
     )
@@ -65,7 +66,9 @@ class UploadForm(forms.Form):
         return [forms.DateField().clean(each) for each in self.cleaned_data["file_dates"].split()]
 
     def options(self) -> Options:
-        given = {name: value for name, value in self.cleaned_data.items() if not name.startswith("file")}
+        given = {
+            name: value for name, value in self.cleaned_data.items() if name not in ("uploads", "file_dates")
+        }
         return Options(dry_run=True, **given)
 
 

@@ -63,7 +63,7 @@ def upload_page(request: SignedInRequest) -> HttpResponse:
     actor, form = request.user, UploadForm(posted(request), request.FILES or None)
 
     def save() -> str:
-        files, dates = form.cleaned_data["files"], form.cleaned_data["file_dates"]
+        files, dates = form.cleaned_data["uploads"], form.cleaned_data["file_dates"]
         run = services.import_uploads(actor=actor, options=form.options(), files=files, dates=dates)
         return reverse("import", args=[run.pk])
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from datetime import date
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Upper
@@ -49,22 +49,26 @@ class Chunk:
             if not row.patient and row.visit in staged_visits:
                 row.patient = staged_visits[row.visit].patient
         self.keys = {row.patient for row in rows} | {visit.patient for visit in staged_visits.values()}
-        self.staged, self.refused_patients = (
-            stage.get("patients", self.keys),
-            stage.refused("patients", self.keys),
-        )
+        self.staged = stage.get("patients", self.keys)
+        self.refused_patients = stage.refused("patients", self.keys)
         self.with_periods = stage.patients_with("periods", self.keys)
         holds = Hold.objects.filter(source=run.source, decision="", key__in=self.keys).order_by("raised_at")
         self.holds = {hold.key: hold for hold in holds}
         self.visits = self.stored_visits(visit_keys)
         self.find_patients()
-        if dry:
-            for key in staged_visits.keys() - stage.refused("visits", visit_keys).keys() - self.visits.keys():
-                visit = staged_visits[key]
-                if start := visit.values.get("start"):
-                    self.visits[key] = KnownVisit(
-                        next(pretend_ids), self.ids.get(visit.patient), date.fromisoformat(start)
-                    )
+        if dry and rows[0].kind != "patients":
+            self.pretend(staged_visits)
+
+    def pretend(self, staged_visits: dict[str, Row]) -> None:
+        """In a dry run, stands in for the patients and visits that earlier chunks would have created."""
+        for key in self.staged.keys() - self.refused_patients.keys() - self.ids.keys():
+            self.ids[key] = pk = next(pretend_ids)
+            self.patients[pk] = Patient(pk=pk, number=key)
+        refused = self.stage.refused("visits", staged_visits)
+        for key, visit in staged_visits.items():
+            if key not in refused and key not in self.visits and (start := visit.values.get("start")):
+                day = date.fromisoformat(start)
+                self.visits[key] = KnownVisit(next(pretend_ids), self.ids.get(visit.patient), day)
 
     def links_to(self, kind: str, keys: set[str]) -> QuerySet[Link]:
         return Link.objects.filter(among("key", keys), source_id=self.run.source_id, kind=kind)
@@ -79,30 +83,23 @@ class Chunk:
         unknown = self.keys - self.ids.keys() - {""}
         # A patient whom no source has sent was typed in, and is known by record number.
         typed_in = self.numbered(unknown - self.staged.keys())
-        self.ids |= {
-            key: typed_in[key.upper()].pk
-            for key in unknown
-            if key.upper() in typed_in and not typed_in[key.upper()].linked
-        }  # type: ignore[attr-defined]
+        for key in unknown:
+            if (patient := typed_in.get(key.upper())) and not patient.linked:
+                self.ids[key] = patient.pk
         numbers = {row.values.get("number") or row.key for row in self.rows if row.kind == "patients"}
         self.by_number = self.numbered(numbers)
-        others = [
-            each.patient_id for each in [*self.links.values(), *self.visits.values()] if each.patient_id
-        ]
-        self.patients = lock_patients({*self.ids.values(), *others, *(p.pk for p in self.by_number.values())})
-        if self.dry:
-            for key in unknown & self.staged.keys() - self.refused_patients.keys():
-                if self.rows[0].kind != "patients":
-                    self.ids[key] = pk = next(pretend_ids)
-                    self.patients[pk] = Patient(pk=pk, number=key)
+        pks = {*self.ids.values(), *(patient.pk for patient in self.by_number.values())}
+        pks |= {link.patient_id for link in self.links.values()}
+        self.patients = lock_patients(
+            pks | {each.patient_id for each in self.visits.values() if each.patient_id}
+        )
 
-    def numbered(self, numbers: set[str]) -> dict[str, Patient]:
+    def numbered(self, numbers: set[str]) -> dict[str, Any]:
+        """Patients by record number in capitals, each saying whether any source has `linked` an id to it."""
         linked = Exists(Link.objects.filter(kind="patients", record_id=OuterRef("pk")))
         patients = Patient.objects.filter(synthetic=self.run.source.synthetic, in_error=False)
-        # SQLite raises the case of ASCII letters only.
-        spellings = (
-            numbers | {number.upper() for number in numbers} | {n.encode().upper().decode() for n in numbers}
-        )
+        # SQLite raises the case of ASCII letters only, as bytes do.
+        spellings = {each for n in numbers for each in (n.upper(), n.encode().upper().decode())}
         found = patients.alias(upper=Upper("number")).filter(upper__in=spellings).annotate(linked=linked)
         return {patient.number.upper(): patient for patient in found}
 
@@ -122,6 +119,8 @@ class Chunk:
             )
         if key in self.refused_patients:
             raise Refusal(f"The row for patient {key} was rejected.")
+        if row.kind != "care" and key in self.staged and self.staged[key].values.get("disputed"):
+            raise Refusal(f"The id {key} is given to two people, so this row could be either's.")
         owner = None if key else self.links.get(row.key) or self.visits.get(row.visit or "")
         if (pk := owner.patient_id if owner else self.ids.get(key)) is None:
             if not key:

@@ -96,10 +96,10 @@ class Ledger:
         if values and not self.dry:
             record.version += 1
             self.save(record, list(values), text)
-            struck = {True: Event.MARKED_IN_ERROR, False: Event.RECORD_RESTORED}
-            self.audit(
-                struck.get(values.get("in_error"), Event.RECORD_EDITED), record, patient, fields=list(values)
-            )  # type: ignore[arg-type]
+            event = Event.RECORD_EDITED
+            if "in_error" in values:
+                event = Event.MARKED_IN_ERROR if record.in_error else Event.RECORD_RESTORED
+            self.audit(event, record, patient, fields=list(values))
         return change
 
     def save(self, record: Any, fields: list[str], text: str | None) -> None:
@@ -114,7 +114,7 @@ class Ledger:
 
     def remember(self, change: Change, link: Link | None = None, link_before: Values | None = None) -> None:
         if change.before or link:
-            change.link_id, change.link_before = link and link.pk, link_before
+            change.link_id, change.link_before = link.pk if link else None, link_before
             self.changes.append(change)
 
     def audit(self, event: Event, record: Any, patient: Patient, **detail: Any) -> None:

@@ -123,13 +123,20 @@ class Loader:
         return "created"
 
     def update(self, row: Row, record: Any, patient: Patient, news: Values, link: Link | None) -> str:
-        values, candidate = self.values_for(news, record, linked=bool(link)), copy(record)
+        # An empty cell takes back only what the source itself once gave.
+        blanks = {
+            name for name, value in news.items() if link and name not in link.sent and value in (None, "")
+        }
+        values = self.values_for(
+            {n: v for n, v in news.items() if n not in blanks}, record, linked=bool(link)
+        )
+        candidate = copy(record)
         for name, value in differences(record, values).items():
             setattr(candidate, name, value)
         self.check(candidate)
         change = self.ledger.edit(record, patient, values, row.values["text"] if "text" in news else None)
         if not self.chunk.dry:
-            before = link and {"sent": link.sent, "as_of": link.as_of, "news": news}
+            before = {"sent": link.sent, "as_of": link.as_of, "news": news} if link else None
             link = link or Link(**self.link_values(row, record, patient, {}, created=False))
             link.sent, link.as_of = link.sent | news, max(link.as_of, row.as_of)
             link.save()

@@ -24,9 +24,16 @@ class Patients(Loader):
         self.new_numbers: dict[str, str] = {}
 
     def take(self, row: Row, link: Link | None) -> str:
-        sent = {name: value for name, value in row.values.items() if name != "must_exist"}
+        sent = {name: value for name, value in row.values.items() if name not in ("must_exist", "disputed")}
         if not sent.get("number"):
             sent.pop("number", None)
+        if sent.get("deceased") is False:
+            sent.setdefault("death_date", None)
+        elif sent.get("deceased") and not sent.get("death_date"):
+            # Without a date, they would be listed for outreach.
+            self.tally.remarks["Deaths with no date, recorded on the day that they were first imported"] += 1
+            known = link and self.chunk.patients[link.record_id].death_date
+            sent["death_date"] = str(known or self.today)
         if link:
             return self.take_known(row, self.chunk.patients[link.record_id], sent, link)
         if row.values.get("must_exist"):
@@ -78,12 +85,7 @@ class Patients(Loader):
             raise Refusal(f"Another patient has the record number {number}.")
 
     def values_for(self, news: Values, record: Any, *, linked: bool) -> Values:
-        values = {name: value for name, value in news.items() if value or linked or not record}
-        if news.get("deceased") and not news.get("death_date") and not (record and record.death_date):
-            # Without a date, they would be listed for outreach.
-            self.tally.remarks["Deaths with no date, recorded on the day of the import"] += 1
-            values["death_date"] = self.today
-        return values
+        return {name: value for name, value in news.items() if value or linked or not record}
 
     def check(self, record: Patient) -> None:
         if record.birth_date and record.death_date and record.death_date < record.birth_date:
@@ -104,10 +106,14 @@ class Patients(Loader):
         run, hold = self.chunk.run, None
         if not self.chunk.dry:
             # A hold is about one claim: a decision on it must not cover a later, different one.
-            about = {"patient": patient, "team_name": run.team_name, "cause": cause}
-            identity = {name: row.values.get(name) for name in IDENTITY}
             hold, _ = Hold.objects.get_or_create(
-                source=run.source, key=row.key, decision="", sent=identity, **about
+                source=run.source,
+                key=row.key,
+                decision="",
+                patient=patient,
+                team_name=run.team_name,
+                cause=cause,
+                sent={name: row.values.get(name) for name in IDENTITY},
             )
             Hold.objects.filter(pk=hold.pk).update(raised_at=run.moved_at)
         raise Held(f"Held for review. {cause}", hold)

@@ -74,7 +74,7 @@ class Periods(Loader):
 
     def values_for(self, news: Values, record: Any, *, linked: bool) -> Values:
         if record and record.assumed:
-            moved = {"keyworker_id": None} if news["team_id"] != record.team_id else {}
+            moved = {"keyworker_id": None} if news.get("team_id", record.team_id) != record.team_id else {}
             return {"assumed": False, "end": None, "ending": ""} | moved | news
         return {name: value for name, value in news.items() if value or linked}
 
@@ -166,7 +166,7 @@ class Care:
             end, ending = date.fromisoformat(left), Ending.DISCHARGE.value
         if died and (end is None or (period.assumed and died <= end)):
             end, ending = max(died, start), Ending.DEATH.value
-        values = {"start": start, "end": end, "ending": ending}
+        values: Values = {"start": start, "end": end, "ending": ending}
         name = sent.get("keyworker")
         if name and end is None and is_ours and (name != before.get("keyworker") or not period.keyworker_id):
             values["keyworker_id"] = self.chunk.keyworker_id(name, period.team_id)

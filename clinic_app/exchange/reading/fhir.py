@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from clinic_app.core.errors import Refusal
+from clinic_app.exchange.reading.entries import Entries
 from clinic_app.exchange.reading.intake import Intake, Origin
-from clinic_app.exchange.reading.resources import Resources
 from ml_engine.files import InputError
 from ml_engine.files.decoding import encoding_of
 from ml_engine.files.grids import bounded_lines
@@ -19,13 +19,13 @@ NOT_JSON = (ValueError, RecursionError)
 
 def read_fhir(intake: Intake, path: Path, origin: Origin) -> None:
     """In a bundle, a problem's "line" is the number of the entry."""
-    resources, count = Resources(intake, origin), 0
+    reader, count = Entries(intake, origin), 0
     for line, entry in entries_in(path):
         if isinstance(entry, str):
             intake.reject(origin.file, line, entry)
             continue
         try:
-            count += resources.take(entry, line)
+            count += reader.take(entry, line)
         except Refusal as refusal:
             intake.reject(origin.file, line, str(refusal))
         except (AttributeError, TypeError, KeyError, IndexError):

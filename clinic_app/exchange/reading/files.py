@@ -127,8 +127,8 @@ def take_released_rows(intake: Intake) -> None:
     """A row that was held on several nights comes several times, and its last version stands."""
     assert intake.run.releases
     waiting = intake.run.releases.rows.exclude(run__state=Import.State.UNDONE).order_by("pk")
-    for held in waiting.values_list("held_row", flat=True).iterator():
-        row = Row(**held)
+    for problem in waiting.iterator(100):
+        row = Row(**problem.held_row or {})
         earlier = intake.stage.get(row.kind, [row.key]).get(row.key)
         intake.stage.add((later_of(earlier, row) or row) if earlier else row, replace=True)
 

@@ -103,10 +103,11 @@ class Intake:
             first = self.stage.get(row.kind, [row.key])[row.key]
             if (first.patient, first.visit, first.values) == (row.patient, row.visit, row.values):
                 break
+            if row.kind == "patients" and names_another_person(first.values, row.values):
+                self.stage.add(replace(first, values=first.values | {"disputed": True}), replace=True)
+                raise Refusal(f"{first.file}, line {first.line} gives this id to someone else.")
             if first.patient == row.patient and (later := later_of(first, row)):
                 earlier = first if later is row else row
-                if row.kind == "patients" and names_another_person(earlier.values, later.values):
-                    raise Refusal(f"{first.file}, line {first.line} gives this id to someone else.")
                 self.stage.add(replace(later, values=earlier.values | later.values), replace=True)
                 break
             if has_id:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from clinic_app.exchange.reading.cells import squeezed
 from clinic_app.exchange.rows import digest_of
-from clinic_app.exchange.schema import PLAIN_TABLES, Table
+from clinic_app.exchange.schema import PLAIN_TABLES, TABLES, Table
 
+PEOPLE = TABLES["patients"]
 KNOWN_NAMES = {
     squeezed(name)
     for table in PLAIN_TABLES
@@ -52,29 +53,23 @@ def recognised(titles: list[str], file_name: str) -> Match | None:
     words = set(re.findall("[a-z]+", file_name.lower()))
     named = [table for table in PLAIN_TABLES if words.intersection(table.file_names)]
     matches = [matched(table, titles, named=table in named) for table in PLAIN_TABLES]
-    # One that has its own id but no other demand, as patients do, would otherwise fit any table.
-    fitting = [each for each in matches if not each.missing and is_telling(each, titles, named)]
+    fitting = [each for each in matches if not each.missing and each.table is not PEOPLE]
+    # Nearly every table has a patient id, and many repeat the name, so patients are the last resort.
+    people = matched(PEOPLE, titles, named=True)
+    describes_people = bool(people.titles.keys() - {"patient_id", "recorded_at", "updated_at", "keyworker"})
+    if named == [PEOPLE] and describes_people:
+        return people
     if fitting:
-        return max(
-            fitting,
-            key=lambda each: (each.table.kind != "patients" and each.table in named, len(each.titles)),
-        )
-    likely = [each for each in matches if each.table in named or has_own_id(each)]
-    return min(likely, key=lambda each: len(each.missing) + (each.table.kind == "patients"), default=None)
-
-
-def is_telling(match: Match, titles: list[str], named: list[Table]) -> bool:
-    if match.table.kind != "patients":
-        return True
-    describes_people = match.titles.keys() - {"patient_id", "recorded_at", "updated_at"}
-    is_bare_list = len(match.titles) == len([title for title in titles if title.strip()])
-    if named and match.table not in named:
-        return False
-    return bool(describes_people) or is_bare_list or named == [match.table]
+        return max(fitting, key=lambda each: (each.table in named, len(each.titles)))
+    if likely := [
+        each for each in matches if each.table is not PEOPLE and (each.table in named or has_own_id(each))
+    ]:
+        return min(likely, key=lambda each: len(each.missing))
+    is_bare_list = len(people.titles) == len([title for title in titles if title])
+    return people if named or (not people.missing and (describes_people or is_bare_list)) else None
 
 
 def has_own_id(match: Match) -> bool:
-    key = match.table.key or ""
-    return (
-        key not in ("patient_id", "visit_id") and squeezed(match.titles.get(key, "")) == squeezed(key) != ""
-    )
+    """A note_id column says that the rows are notes. A visit_id or a bare id could be in any table."""
+    key = match.table.key
+    return key in match.titles and key != "visit_id" and squeezed(match.titles[key]) == squeezed(key)

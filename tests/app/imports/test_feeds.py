@@ -238,3 +238,25 @@ def test_a_stopped_feed_is_shown_as_late_to_its_teams_alone(load, undo, browser,
 def test_a_file_that_breaks_off_does_not_advance_the_feed(load, team):
     assert load(note("Good.") | {"visits.xlsx": b"cut short"})["rejected"] == 1
     assert (texts(), complete_to([team.pk])) == (["Good."], None)
+
+
+def test_an_empty_cell_does_not_erase_what_a_clinician_entered(load, clinician):
+    patient = patient_numbered("007")
+    patient.death_date = days_ago(0)
+    edit_patient(actor=clinician, patient=patient, seen_version=patient.version, fields=["death_date"])
+    assert load({"patients": "patient_id,death_date\n007,\n"})["patients"] == counts(unchanged=1)
+    assert periods_of("007")[0][3] == "death"
+
+
+def test_no_note_loads_under_an_id_that_one_file_gives_to_two_people(load):
+    people = "patient_id,family_name,birth_date\n009,Lund,1970-01-01\n009,Brandt,1999-09-09\n"
+    report = load({"patients": people} | note("Whose?", patient="009"))
+    assert (report["patients"], report["rejected"], texts()) == (counts(1), 2, [])
+
+
+def test_the_chart_says_when_rows_are_held(load, browser, decide):
+    load(REUSED_ID)
+    url = f"/patients/{patient_numbered('007').pk}/"
+    assert "are held back" in browser.get(url).text
+    decide("discard")
+    assert "are held back" not in browser.get(url).text

@@ -18,8 +18,8 @@ from tests.import_results import counts, last_import, patient_numbered
 ODD_COLUMNS = "Case,Known as,Arrived in the world\n007,Okafor,03/04/1970\n"
 
 
-def upload(text, name="patients.csv", **more):
-    return {"files": [SimpleUploadedFile(name, text.encode())], "team": "North", **more}
+def upload(text, name="patients.csv", field="uploads", **more):
+    return {field: [SimpleUploadedFile(name, text.encode())], "team": "North", **more}
 
 
 @pytest.fixture
@@ -86,7 +86,9 @@ def test_an_upload_is_refused_when_too_large_or_forged(administrator, monkeypatc
     monkeypatch.setattr(services, "MAX_UPLOAD_BYTES", 100)
     assert signed_in(administrator).post("/imports/new/", upload("x" * 200)).status_code == 413
     assert (
-        api_of(administrator).post("/api/v1/imports", upload("x" * 200), format="multipart").status_code
+        api_of(administrator)
+        .post("/api/v1/imports", upload("x" * 200, field="files"), format="multipart")
+        .status_code
         == 422
     )
     assert not Import.objects.exists()
@@ -124,7 +126,7 @@ def test_a_site_gives_its_own_code_a_group(administrator):
 
 
 def test_the_api_previews_imports_lists_rejects_and_undoes(administrator, clinician):
-    api, table = api_of(administrator), upload("patient_id,sex\n007,f\n008,?\n", dry_run=True)
+    api, table = api_of(administrator), upload("patient_id,sex\n007,f\n008,?\n", field="files", dry_run=True)
     assert api_of(clinician).get("/api/v1/imports").status_code == 403
     url = f"/api/v1/imports/{api.post('/api/v1/imports', table, format='multipart').data['id']}"
     assert api.post(f"{url}/confirm").status_code == 409

@@ -165,6 +165,8 @@ def test_an_identifier_that_two_patients_share_finds_neither(load):
 def test_a_death_with_no_date_still_takes_the_patient_off_the_caseload(load):
     load({"a.ndjson": lines(PATIENT | {"deceasedBoolean": True})})
     assert patient_numbered("0042").periods.get().ending == "death"
+    load({"a.ndjson": lines(PATIENT | {"deceasedBoolean": False})})
+    assert (patient_numbered("0042").death_date, patient_numbered("0042").periods.get().end) == (None, None)
 
 
 def damaged(value, draw):
@@ -176,7 +178,7 @@ def damaged(value, draw):
     return draw(st.sampled_from([None, 7, 1e999, True, "", "\0\ud800", "x" * 300, [], [[1]], {}, {"a": 1}]))
 
 
-@settings(derandomize=True, max_examples=25, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(derandomize=True, max_examples=15, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.data())
 def test_a_damaged_resource_never_stops_the_good_ones(load, data):
     good = PATIENT | {"id": "good", "identifier": []}

@@ -195,3 +195,8 @@ def test_imported_entries_show_in_the_record(load, browser):
     found = browser.post(url, {"q": "sertraline"}).text
     assert "Sertraline 50 mg" in found
     assert "CBT session" not in found
+
+
+def test_a_table_that_repeats_the_patients_details_is_not_taken_for_patients(load, two_patients):
+    table = "visit_id,MRN,date,Surname,Forename,DOB,Sex\nv1,007,2024-01-05,Okafor,Zoë,1970-05-17,F\n"
+    assert load({"export": table})["visits"] == counts(1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from clinic_app.alerts.models import Alert
+from clinic_app.alerts.models import Alert, Disclosure
 from clinic_app.alerts.services import ALERTING_CODES
 from clinic_app.analysis.models import Finding
 from clinic_app.analysis.selectors import IS_READ, progress_of, upheld_findings
@@ -63,6 +63,8 @@ class PatientSummary:
 
         findings = upheld_findings().filter(patient=patient).select_related("note", "correction")
         self.risks = last_of_each(findings.filter(code__in=RISK_CODES))
+        answers = Disclosure.objects.filter(alert__patient=patient, note=None, withdrawn=False)
+        self.last_answer = answers.order_by("answered_on", "pk").last()
         self.mental_state = by_category(findings.filter(note=self.last_read, code__in=FACTORS))
         self.syndromes = Syndromes(patient)
 

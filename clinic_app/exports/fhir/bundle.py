@@ -12,7 +12,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from clinic_app.exports.fhir import observations, record
+from clinic_app.exports.fhir import observations, questionnaire, record, risk
 from clinic_app.exports.fhir.elements import HL7, Json, coding, uuid_of
 from clinic_app.records.models import Patient
 
@@ -28,6 +28,8 @@ RESOURCES: list[Callable[[Patient], Iterable[Json]]] = [
     record.documents,
     observations.ratings,
     observations.readings,
+    risk.assessments,
+    questionnaire.questionnaires,
 ]
 TEST_DATA = coding(f"{HL7}/v3-ActReason", "HTEST", "test health data")
 # Pasted text can hold control characters, of which FHIR allows only tabs and line ends.

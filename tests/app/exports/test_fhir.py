@@ -12,6 +12,7 @@ from clinic_app.audit.models import AuditEntry, Event
 from clinic_app.exports.fhir.elements import RATING, READING
 from clinic_app.records.models import Patient, Visit
 from clinic_app.records.services import set_in_error
+from tests.app.screening.taking import reply, start_rating
 from tests.builders import days_ago, make_patient, make_team, signed_in, write_note
 
 TEXT = "Zoë\x0b reports suicidal ideation. Affect is flat. GAF 45. Came with her mother."
@@ -56,6 +57,7 @@ def test_a_whole_record_validates_and_is_audited(browser, clinician, patient, no
     patient.medications.create(name="Sertraline 50 mg", start=days_ago(30), end=days_ago(2))
     patient.referrals.create(date=days_ago(40), referrer="General practice")
     patient.interventions.create(date=days_ago(5), name="Safety plan")
+    reply(browser, start_rating(browser, patient), 2)
     bundle = bundle_of(browser, patient)
 
     assert all_of(bundle, "Patient")[0]["name"] == [{"family": "Okafor", "given": ["Zoë"]}]
@@ -75,6 +77,7 @@ def test_a_whole_record_validates_and_is_audited(browser, clinician, patient, no
         b64decode(all_of(bundle, "DocumentReference")[0]["content"][0]["attachment"]["data"]).decode() == TEXT
     )
     assert all(all_of(bundle, kind) for kind in ("MedicationRequest", "ServiceRequest", "Procedure"))
+    assert all_of(bundle, "QuestionnaireResponse")
     assert AuditEntry.objects.filter(event=Event.EXPORTED, user=clinician, patient_id=patient.pk).exists()
 
 

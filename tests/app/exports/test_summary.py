@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils.html import strip_tags
 
 from clinic_app.audit.models import AuditEntry, Event
+from tests.app.screening.taking import reply, start_rating
 from tests.builders import days_ago, write_note
 
 
@@ -41,6 +42,13 @@ def test_it_holds_the_record_and_open_work_and_is_logged_as_an_export(browser, c
     assert "F20.0" not in text
     assert "Lithium" not in text
     assert AuditEntry.objects.get(event=Event.EXPORTED).patient_id == patient.pk
+
+
+def test_a_disclosure_in_a_questionnaire_is_listed_though_no_note_has_it(browser, patient):
+    write_note(patient, "Denies suicidal ideation.")
+    assert "None was found" in summary(browser, patient, "risk")
+    reply(browser, start_rating(browser, patient), 2)
+    assert "disclosed in a questionnaire" in summary(browser, patient, "risk")
 
 
 def test_unread_notes_are_never_shown_as_nothing_found(browser, patient, unread_notes):

@@ -9,7 +9,6 @@ python -m benchmarks.crisis lists 100000    # builds a site in the empty databas
 import argparse
 import json
 import resource
-import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -85,22 +84,23 @@ def dates(options: argparse.Namespace) -> Figures:
 def sites(options: argparse.Namespace) -> Figures:
     """Each site gets the other's portable model, through its file."""
     both = {
-        "community": synthetic_site(COMMUNITY, 3000, 156, 1),
-        "inpatient_only": synthetic_site(HOSPITAL, 3000, 156, 2),
+        "community": synthetic_site(COMMUNITY, 1500, 156, 1),
+        "inpatient_only": synthetic_site(HOSPITAL, 1500, 156, 2),
     }
     files = [run_study(*site, variants=[RETRAINED]).models[RETRAINED].to_bytes() for site in both.values()]
     results: Figures = {"synthetic": True}
     for (name, (histories, weeks)), file in zip(both.items(), files[::-1], strict=True):
         shuffled = replace(weeks, target=np.random.default_rng(0).permutation(weeks.target))
-        for key, outcomes in ((name, weeks), (f"{name}_shuffled", shuffled)):
+        for key, outcomes, rounds in ((name, weeks, 50), (f"{name}_shuffled", shuffled, 5)):
             print(f"Training at {key}...", file=sys.stderr)
-            results[key] = areas(run_study(histories, outcomes, other=read_model(file)))
+            results[key] = areas(run_study(histories, outcomes, other=read_model(file), rounds=rounds))
     return results
 
 
 def table(options: argparse.Namespace) -> Figures:
     """From the records to the finished table. The memory includes making the records."""
-    records, shape = generate_site(COMMUNITY, 53_000, 104, TODAY), []
+    records = generate_site(COMMUNITY, 54_000, 104, TODAY)
+    shape: list[int] = []
 
     def build() -> None:
         events = Events(records, DEFAULT)
@@ -161,17 +161,17 @@ def lists(options: argparse.Namespace) -> Figures:
         "search": f"{caseload}?q=s0001",
         "review": reverse("crisis_review", args=[patient, latest.pk]),
     }
-    return results | {"median_ms": {name: median_ms(client, url) for name, url in pages.items()}}
+    return results | {"pages_ms": {name: median_ms(client, url) for name, url in pages.items()}}
 
 
-def median_ms(client: Client, url: str) -> int:
+def median_ms(client: Client, url: str) -> Figures:
     times = []
     for _ in range(15):
-        started = time.perf_counter()
+        wall, cpu = time.perf_counter(), time.process_time()
         if (status := client.get(url).status_code) != 200:
             sys.exit(f"{url} answered {status}.")
-        times.append(time.perf_counter() - started)
-    return round(1000 * statistics.median(times))
+        times.append((time.perf_counter() - wall, time.process_time() - cpu))
+    return dict(zip(("wall", "cpu"), (1000 * np.median(times, axis=0)).round().tolist(), strict=True))
 
 
 def main() -> None:

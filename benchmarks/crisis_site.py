@@ -88,6 +88,7 @@ def insert(model: type[Model], table: pl.DataFrame, *same: str, **named: Any) ->
                 for part in rows.iter_slices(100_000):
                     copy.write(part.write_csv(include_header=False))
         else:
-            cursor.executemany(
-                f"INSERT INTO {target} VALUES ({', '.join(['%s'] * rows.width)})", rows.iter_rows()
-            )
+            for part in rows.iter_slices(100_000):
+                cursor.executemany(
+                    f"INSERT INTO {target} VALUES ({', '.join(['%s'] * rows.width)})", part.rows()
+                )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import date, timedelta
+from itertools import groupby
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,7 @@ from clinic_app.crisis.loading import load_histories
 from clinic_app.crisis.models import CrisisList, Schedule, Score
 from clinic_app.crisis.selectors import frozen_lists, open_periods, site_of
 from clinic_app.crisis.store import contents_of
-from ml_engine.crisis.calendar import HORIZON, JUST_DISCHARGED, WEEK, date_of, day_of
+from ml_engine.crisis.calendar import HORIZON, JUST_DISCHARGED, WEEK, day_of
 from ml_engine.crisis.catalogue import NOTE_MEMORY, TREND_WEEKS
 from ml_engine.crisis.events import Events
 from ml_engine.crisis.history import Rows
@@ -46,23 +47,31 @@ def freeze_requested(synthetic: bool) -> None:
     )
     scorer = Scorer(histories, model, set().union(*caseloads.values()), day_of(today))
     results = scorer.results()
-    for crisis_list in lists:
-        crisis_list.model = site.model
-        freeze(crisis_list, scorer, {patient: results[patient] for patient in caseloads[crisis_list.pk]})
+    scores = {}
+    for each in lists:
+        schedule, of_team = (
+            Schedule.of(each.team),
+            {patient: results[patient] for patient in caseloads[each.pk]},
+        )
+        each.date, each.week, each.size, each.model = (
+            today,
+            schedule.week_of(today),
+            schedule.size,
+            site.model,
+        )
+        each.previous = frozen_lists().filter(team=each.team_id, date__lt=each.week).first()
+        each.counts = Counter(result.standing for result in of_team.values())
+        scores[each] = scores_of(each, of_team)
+    note_records(lists, caseloads, scorer)
+    trends = scorer.trends([score.patient_id for each in scores.values() for score in each if score.listed])
+    for crisis_list, its_scores in scores.items():
+        mark_changes(crisis_list, [score for score in its_scores if score.listed], trends)
+        freeze(crisis_list, its_scores)
     count_outcomes(histories.events, synthetic, today)
 
 
-def freeze(crisis_list: CrisisList, scorer: Scorer, results: dict[int, Result]) -> None:
+def freeze(crisis_list: CrisisList, scores: list[Score]) -> None:
     """Each transaction claims the list's next version, so of two workers only one can finish it."""
-    schedule, today = Schedule.of(crisis_list.team), date_of(scorer.today)
-    earlier = frozen_lists().filter(team=crisis_list.team_id)
-    crisis_list.date, crisis_list.week, crisis_list.size = today, schedule.week_of(today), schedule.size
-    crisis_list.previous = earlier.filter(date__lt=crisis_list.week).first()
-    crisis_list.counts = Counter(result.standing for result in results.values())
-    note_records(crisis_list, scorer, list(results))
-    scores = scores_of(crisis_list, results)
-    mark_changes(crisis_list, [score for score in scores if score.listed], scorer)
-
     with transaction.atomic():
         crisis_list.advance_from(crisis_list.version)
         crisis_list.scores.all().delete()
@@ -72,7 +81,7 @@ def freeze(crisis_list: CrisisList, scorer: Scorer, results: dict[int, Result]) 
             Score.objects.bulk_create(scores[first : first + SCORES_AT_ONCE])
     with transaction.atomic():
         crisis_list.advance_from(crisis_list.version)
-        earlier.filter(date__gte=crisis_list.week).update(superseded=True)
+        frozen_lists().filter(team=crisis_list.team_id, date__gte=crisis_list.week).update(superseded=True)
         crisis_list.frozen_at = timezone.now()
         crisis_list.save()
         entry = audit.entry(crisis_list.requested_by, Event.CRISIS_LIST_FROZEN, list_id=crisis_list.pk)
@@ -80,14 +89,15 @@ def freeze(crisis_list: CrisisList, scorer: Scorer, results: dict[int, Result]) 
         entry.save()
 
 
-def note_records(crisis_list: CrisisList, scorer: Scorer, patients: list[int]) -> None:
-    events, of_team = scorer.histories.events, pl.col("patient").is_in(patients)
-    recent = events.crises.filter(of_team, pl.col("end") > scorer.today - JUST_DISCHARGED)
-    crisis_list.crisis_visits = recent["visit"].drop_nulls().unique().to_list()
-    crisis_list.last_visit_id = int(events.records.visits["visit"].to_numpy().max(initial=0))
-    if scorer.model and scorer.model.reads_notes:
-        notes = events.records.notes.filter(of_team, pl.col("day") > scorer.today - NOTE_MEMORY)
-        crisis_list.unread_notes = notes["suicidality"].null_count()
+def note_records(lists: list[CrisisList], caseloads: dict[int, list[int]], scorer: Scorer) -> None:
+    events, records = scorer.histories.events, scorer.histories.records
+    recent = events.crises.filter(pl.col("end") > scorer.today - JUST_DISCHARGED).drop_nulls("visit")
+    unread = records.notes.filter(pl.col("day") > scorer.today - NOTE_MEMORY, pl.col("suicidality").is_null())
+    last_visit_id = int(records.visits["visit"].to_numpy().max(initial=0))
+    for each in lists:
+        of_team = pl.col("patient").is_in(caseloads[each.pk])
+        each.crisis_visits, each.last_visit_id = recent.filter(of_team)["visit"].to_list(), last_visit_id
+        each.unread_notes = len(unread.filter(of_team)) if scorer.model and scorer.model.reads_notes else 0
 
 
 def scores_of(crisis_list: CrisisList, results: dict[int, Result]) -> list[Score]:
@@ -110,9 +120,8 @@ def scores_of(crisis_list: CrisisList, results: dict[int, Result]) -> list[Score
     return scores
 
 
-def mark_changes(crisis_list: CrisisList, listed: list[Score], scorer: Scorer) -> None:
+def mark_changes(crisis_list: CrisisList, listed: list[Score], trends: dict[int, list[float | None]]) -> None:
     patients, previous = [score.patient_id for score in listed], crisis_list.previous
-    trends = scorer.trends(patients)
     before = (
         {each.patient_id: each for each in previous.scores.filter(patient__in=patients)} if previous else {}
     )
@@ -136,12 +145,17 @@ def count_outcomes(events: Events, synthetic: bool, today: date) -> None:
     """Of those scored, leaving out anyone who left before the four weeks were over."""
     last_day = min(records_reach(events.records, day_of(today)), day_of(today) - 1) - HORIZON
     lists = frozen_lists().filter(team__synthetic=synthetic, superseded=False)
-    due = lists.exclude(outcome__isnull=False, date__lt=today - RECOUNT_FOR)
-    for crisis_list in (each for each in due if day_of(each.date) <= last_day):
-        ranked = (
-            crisis_list.scores.filter(standing=RANKED).order_by("patient").values_list("patient", "listed")
-        )
-        patients, listed = np.array(list(ranked), np.int64).reshape(-1, 2).T
-        weeks, is_known = outcomes(events, Rows(patients, np.full(len(patients), day_of(crisis_list.date))))
-        crisis_list.outcome = tally(weeks.target[is_known], listed[is_known] > 0)
-        crisis_list.save(update_fields=["outcome"])
+    due = lists.defer("crisis_visits").exclude(outcome__isnull=False, date__lt=today - RECOUNT_FOR)
+    everyone = np.sort(events.records.patients["patient"].to_numpy())
+    for day, of_day in groupby(due.order_by("date"), lambda each: day_of(each.date)):
+        if day > last_day:
+            return
+        weeks, is_known = outcomes(events, Rows(everyone, np.full(len(everyone), day)))
+        for crisis_list in of_day:
+            ranked = crisis_list.scores.filter(standing=RANKED).values_list("patient", "listed")
+            patients, listed = np.array(list(ranked), np.int64).reshape(-1, 2).T
+            counted = is_known & np.isin(everyone, patients)
+            crisis_list.outcome = tally(
+                weeks.target[counted], np.isin(everyone[counted], patients[listed > 0])
+            )
+            crisis_list.save(update_fields=["outcome"])

@@ -49,7 +49,7 @@ def reviews_of(crisis_list: CrisisList) -> QuerySet[Review]:
     """With those of any earlier list of the week, so that making it again loses nothing that was said."""
     return Review.objects.filter(
         crisis_list__team=crisis_list.team_id,
-        crisis_list__week=crisis_list.week,
+        crisis_list__date__gte=crisis_list.week,
         crisis_list__lte=crisis_list.pk,
     ).order_by("pk")
 

@@ -100,7 +100,7 @@ def import_model(*, actor: User, site: Site, data: bytes) -> StoredModel:
     if model.synthetic != site.synthetic:
         kind = "synthetic demo" if model.synthetic else "real"
         raise Refusal(f"This model was fitted to {kind} records. Synthetic and real are kept apart.")
-    if model.origin == str(site.origin):
+    if str(site.origin) in model.origins:
         raise Refusal("This model was trained here, so this site's records cannot test it as another site's.")
     if imported_models(site).filter(sha256=hashlib.sha256(model.to_bytes()).hexdigest()).exists():
         raise Refusal("This model has been imported already.")

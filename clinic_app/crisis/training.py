@@ -63,7 +63,7 @@ def evaluate(evaluation_id: int) -> None:
         for variant, model in report.study.models.items():
             if variant != TRANSFERRED:
                 headline = {name: figures["models"][variant][name] for name in HEADLINE}
-                ours = replace(model, origin=str(site.origin), synthetic=site.synthetic)
+                ours = replace(model, origins=[*model.origins, str(site.origin)], synthetic=site.synthetic)
                 keep(ours, variant, evaluation=evaluation, figures=headline)
         entry = audit.entry(
             evaluation.requested_by, Event.MODEL_TRAINED, model="crisis", evaluation_id=evaluation.pk

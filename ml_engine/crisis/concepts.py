@@ -100,7 +100,7 @@ def columns(histories: Histories, rows: Rows, vocabulary: Vocabulary) -> dict[st
     counts = counts[has_any]
     weights = counts[:, : len(vocabulary.idf)] * np.array(vocabulary.idf, np.float32)
     weights /= np.linalg.norm(weights, axis=1, keepdims=True).clip(1e-9)
-    found = {}
+    found: dict[str, np.ndarray] = {}
     for group, values in ((TFIDF, weights), (TOPIC, topic_shares(counts, np.array(vocabulary.topics)))):
         table = np.full((len(rows), values.shape[1]), np.nan, np.float32, order="F")
         table[has_any] = values

@@ -53,14 +53,21 @@ class History:
             self.events[c].to_numpy() for c in ("patient", "day", "known")
         )
         self._keys = keys_of(self._patient, self._known)
+        self._sums: dict[tuple[int, bool], tuple[np.ndarray, np.ndarray]] = {}
 
     def total(self, rows: Rows, days: int | None = None, *, counted: bool = False) -> np.ndarray:
         """The sum of the values (or, `counted`, their number) in the last so many days, or ever."""
-        values = np.ones(len(self._keys)) if counted else self.events["value"].to_numpy()
-        expiry = OPEN if days is None else np.clip(self._day + days, self._known, OPEN)
-        expiry_keys = keys_of(self._patient, expiry)
-        order = np.argsort(expiry_keys, kind="stable")
-        return summed_to(rows, self._keys, values) - summed_to(rows, expiry_keys[order], values[order])
+        return self._gone_by(rows, -OPEN, counted) - self._gone_by(rows, days or OPEN, counted)
+
+    def _gone_by(self, rows: Rows, days: int, counted: bool) -> np.ndarray:
+        """A running sum of what is both known and so many days old. Earlier patients' share cancels out."""
+        if (days, counted) not in self._sums:
+            values = np.ones(len(self._keys)) if counted else self.events["value"].to_numpy()
+            keys = keys_of(self._patient, np.clip(self._day + days, self._known, OPEN))
+            order = np.argsort(keys, kind="stable")
+            self._sums[days, counted] = keys[order], np.append(0, np.cumsum(values[order], dtype=np.float64))
+        keys, sums = self._sums[days, counted]
+        return sums[np.searchsorted(keys, rows.keys, "right")]
 
     def latest(self, rows: Rows) -> np.ndarray:
         """The position in `events` of the latest to have happened among those known, or -1."""
@@ -72,7 +79,3 @@ class History:
     def last(self, rows: Rows, column: str) -> np.ndarray:
         """That column of the latest event, or NaN."""
         return np.append(self.events[column].cast(pl.Float64).to_numpy(), np.nan)[self.latest(rows)]
-
-
-def summed_to(rows: Rows, keys: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return np.append(0, np.cumsum(values, dtype=np.float64))[np.searchsorted(keys, rows.keys, "right")]

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from math import isfinite
 from typing import Any
 
@@ -42,7 +42,7 @@ class Model:
     slope: float  # With the intercept, turns the trees' margin into calibrated log-odds.
     intercept: float
     vocabulary: Vocabulary | None = None
-    origin: str = ""  # A random id of the site that trained it last.
+    origins: list[str] = field(default_factory=list)  # A random id for each site that it has learned from.
     synthetic: bool = False
 
     @property
@@ -101,7 +101,7 @@ def check(model: Model) -> None:
         require(*(isinstance(each, str) and len(each) <= 300 for each in words.codes + words.labels))
         require(*(isfinite(each) and each > 0 for row in [words.idf, *words.topics] for each in row))
         known.update(words.feature_names())
-    require(model.variant in VARIANTS, isinstance(model.origin, str), isinstance(model.synthetic, bool))
+    require(model.variant in VARIANTS, isinstance(model.origins, list), isinstance(model.synthetic, bool))
     require(model.features, known >= set(model.features), isfinite(model.slope + model.intercept))
 
     learner = model.booster["learner"]

@@ -61,7 +61,7 @@ def reasons_for(
         strengths.append(is_sayable(candidates[-1]) * SMALLEST_PUSH / (place + 2))
 
     strength = np.stack(strengths, axis=1, dtype=np.float32)
-    subjects = np.unique([each.feature.history for each in candidates], return_inverse=True)[1]
+    subjects = np.unique([subject_of(each.feature) for each in candidates], return_inverse=True)[1]
     reasons: list[list[Reason]] = [[] for _ in range(len(rows))]
     while strength.any():
         best = np.where(strength.any(axis=1), strength.argmax(axis=1), -1)
@@ -75,6 +75,10 @@ def reasons_for(
         strength[subjects == subjects[best][:, None]] = 0
         strength[[len(each) == REASONS for each in reasons]] = 0
     return reasons
+
+
+def subject_of(feature: Feature) -> str:
+    return feature.history.replace("primary:", "diagnosis:").replace("secondary:", "diagnosis:")
 
 
 def is_sayable(candidate: Candidate) -> np.ndarray:

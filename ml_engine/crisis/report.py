@@ -60,7 +60,7 @@ class Report:
 
     def in_full(self) -> Figures:
         """With what only the evaluation page shows, and the variant to propose, if any."""
-        report = self.summary() | {"comparisons": [], "proposed": None}
+        report: Figures = self.summary() | {"comparisons": [], "proposed": None}
         target, patients = self.target[self.had_crisis], self.test.rows.patient[self.had_crisis]
         scores = {name: score[self.had_crisis] for name, score in self.study.scores.items()}
         for name, figures in report["models"].items():

@@ -138,5 +138,5 @@ def fit(
     train, validation = sample[~sample.is_validation], sample[sample.is_validation]
     slope, intercept = calibration(validation, margins(boost(train, choice, start), validation, choice))
     booster = json.loads(boost(sample, choice, start).save_raw("json"))
-    uses_concepts = any(name not in FEATURES for name in choice.features)
-    return Model(variant, choice.features, booster, slope, intercept, vocabulary if uses_concepts else None)
+    words = vocabulary if any(name not in FEATURES for name in choice.features) else None
+    return Model(variant, choice.features, booster, slope, intercept, words, start.origins if start else [])

@@ -24,5 +24,7 @@ VARIANTS = {
     STRUCTURED: Variant("Extended features", EXTENDED),
     "tfidf": Variant("Extended, with note concepts (tf-idf)", (*EXTENDED, TFIDF), TFIDF),
     "lda": Variant("Extended, with note topics (LDA)", (*EXTENDED, TOPIC), TOPIC),
-    "full": Variant("Everything, with mental state", (*EXTENDED, TFIDF, TOPIC, "beyond"), "mental_state"),
+    "full": Variant(
+        "Full: records, notes and mental state", (*EXTENDED, TFIDF, TOPIC, "beyond"), "mental_state"
+    ),
 }

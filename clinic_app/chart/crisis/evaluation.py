@@ -12,7 +12,7 @@ PLOTS = ["roc", "precision_recall", "calibration"]
 
 class Results:
     def __init__(self, evaluation: Evaluation, site: Site, chosen: str | None) -> None:
-        self.report: Any = evaluation.report
+        self.report: dict[str, Any] = evaluation.report or {}
         stored, is_current = models_of(evaluation), evaluation.criteria == site.criteria
         self.rows = [
             self.report["models"][name]

@@ -75,18 +75,18 @@ class Meeting:
         entries = []
         for patient in Patient.objects.filter(pk__in=ids).order_by("pk"):
             own = [each for each in periods[patient.pk] if each.team_id == self.team.pk]
-            score, period = scores.get(patient.pk), own[-1] if own else None
+            score, latest = scores.get(patient.pk), own[-1] if own else None
             entries.append(
                 Entry(
                     patient,
                     ShownScore(score) if score else None,
                     reviews[patient.pk],
-                    departure_of(patient, period),
+                    departure_of(patient, latest),
                     any(
                         each.responsible and each.team_id in self.actor.team_ids
                         for each in periods[patient.pk]
                     ),
-                    period.keyworker if period else None,
+                    latest.keyworker if latest else None,
                     self.acute.get(patient.pk),
                     contacts.get(patient.pk, {}),
                 )
@@ -110,7 +110,7 @@ class Meeting:
             Q(done_at=None) | Q(done_at__gte=previous.frozen_at if previous else timezone.now()),
             Exists(patients_visible_to(self.actor).filter(pk=OuterRef("patient"), in_error=False)),
             crisis_review__crisis_list__team=self.team,
-            crisis_review__crisis_list__week__lt=self.crisis_list.week,
+            crisis_review__crisis_list__date__lt=self.crisis_list.week,
         )
         return action_cards(actions.order_by("due", "pk")[:EARLIER_ACTIONS_SHOWN])
 

@@ -24,6 +24,7 @@ class Sparkline:
     path: str
     end: tuple[float, float]
     words: str
+    gaps: list[float]  # Where each week without a score begins.
 
 
 class ShownScore:
@@ -58,7 +59,10 @@ class ShownScore:
                     round(SPARK_MARGIN + height * (1 - value / top), 1),
                 )
                 path += f"L{x} {y}" if week and trend[week - 1] is not None else f"M{x} {y}h0"
-        return Sparkline(path, (x, y), change_in_words(trend[-2], trend[-1]))
+        gaps = [
+            round(SPARK_MARGIN + (week - 0.5) * step, 1) for week, each in enumerate(trend) if each is None
+        ]
+        return Sparkline(path, (x, y), change_in_words(trend[-2], trend[-1]), gaps)
 
 
 def change_in_words(before: float | None, now: float) -> str:

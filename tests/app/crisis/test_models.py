@@ -75,7 +75,7 @@ def test_a_model_is_trained_proposed_used_exchanged_and_retired(history, team, c
     file = console.get(reverse("crisis_export", args=[proposed.pk])).content
     assert b"S000" not in file
     assert "was trained here" in upload(console, "crisis_import", file).text
-    theirs = replace(read_model(file), origin="another site")
+    theirs = replace(read_model(file), origins=["another site"])
     assert "kept apart" in upload(console, "crisis_import", replace(theirs, synthetic=True).to_bytes()).text
     upload(console, "crisis_import", theirs.to_bytes())
     assert "imported already" in upload(console, "crisis_import", theirs.to_bytes()).text

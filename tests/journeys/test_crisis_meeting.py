@@ -68,8 +68,9 @@ def test_the_weekly_meeting(site, page):
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_role("alert")).to_contain_text("This model was trained here")
 
-    site.run(A_WEEK_PASSES)
     page.get_by_role("link", name="Crisis list").click()
+    site.run(A_WEEK_PASSES)
+    page.get_by_role("button", name="Make a new list now").click()
     expect(page.locator("#earlier-actions")).to_contain_text("Phone tomorrow", timeout=90_000)
     expect(entries.first).to_contain_text("in 100")
     assert_accessible(page)

@@ -81,7 +81,7 @@ def read_model(data: bytes) -> Model:
         vocabulary = content["vocabulary"] and Vocabulary(**content["vocabulary"])
         model = Model(**content | {"vocabulary": vocabulary})
         check(model)
-    except (ValueError, LookupError, TypeError, OverflowError) as error:
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise ModelFileError("This model file is damaged or has been edited. Export it again.") from error
     return model
 
@@ -115,6 +115,7 @@ def check(model: Model) -> None:
         shape["num_target"] == "1",
     )
     require(len(forest["trees"]) <= MAX_TREES, forest["tree_info"] == [0] * len(forest["trees"]))
+    require(forest["iteration_indptr"] == list(range(len(forest["trees"]) + 1)))
     for number, tree in enumerate(forest["trees"]):
         require(tree["id"] == number)
         check_tree(tree, len(model.features))

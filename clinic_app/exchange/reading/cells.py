@@ -34,6 +34,8 @@ DATE_TYPES = {"date", "birth_date", "moment"}
 # How databases write an empty text. Other spellings may be someone's name.
 NULLS = {"NULL", "\\N", "#N/A"}
 DAMAGED_ID = re.compile(r"\d[.,]\d+E\+\d+|#[A-Z/0]+[!?]", re.IGNORECASE)
+# ="007" and '007 keep zeros in Excel; 7.0 is how data frames write a column with gaps.
+DRESSED_ID = re.compile(r"""="(.*)"|'(\d+)|(\d+)\.0""")
 
 
 def squeezed(text: str) -> str:
@@ -93,13 +95,10 @@ class Cells:
     def id(self, column: Column, cell: str) -> str:
         if cell in NULLS:
             return ""
-        if not cell.isalnum():
-            if DAMAGED_ID.fullmatch(cell):
-                raise Refusal(
-                    f"A spreadsheet has turned {column.name} into {quoted(cell)}. Save ids as text."
-                )
-            # ="007" and '007 keep zeros in Excel; 7.0 is how data frames write a column with gaps.
-            cell = re.sub(r"""^="(.*)"$|^'(\d+)$|^(\d+)\.0$""", r"\1\2\3", cell.strip("\u200b"))
+        if DAMAGED_ID.fullmatch(cell):
+            raise Refusal(f"A spreadsheet has turned {column.name} into {quoted(cell)}. Save ids as text.")
+        if dressed := DRESSED_ID.fullmatch(cell := cell.strip("\u200b")):
+            cell = "".join(dressed.groups(""))
         if len(cell) > column.longest or not cell.isprintable():
             raise Refusal(f"{column.name} must be one line of at most {column.longest} characters.")
         return cell if cell.isascii() else unicodedata.normalize("NFKC", cell)

@@ -65,7 +65,7 @@ def one_at_a_time(run: Import) -> Iterator[None]:
 def read_and_load(run: Import, on_progress: Callable[[Import], None]) -> None:
     path, dry = run.folder / "stage.sqlite3", run.state == State.CHECKING
     if run.rows_in_all is None or not path.exists():
-        read_into_stage(run, path)
+        read_into_stage(run, path, on_progress)
     if run.survey["questions"]:
         run.move(state=State.QUESTIONS)
         return

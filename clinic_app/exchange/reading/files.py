@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from collections.abc import Callable
 from contextlib import closing
 from datetime import timedelta
 from itertools import islice
@@ -32,13 +33,13 @@ PERHAPS_TABLES = {".txt", ".dat", ""}
 MAX_LISTED_CODES = 100
 
 
-def read_into_stage(run: Import, path: Path) -> None:
+def read_into_stage(run: Import, path: Path, on_progress: Callable[[Import], None]) -> None:
     """Starts afresh each time: only a sealed stage is ever loaded from."""
     path.unlink(missing_ok=True)
     run.problems.all().delete()
     SeenFile.objects.filter(run=run).delete()
     with closing(Stage(path)) as stage:
-        intake = Intake(run, stage)
+        intake = Intake(run, stage, on_progress)
         try:
             (take_released_rows if run.releases else read_files)(intake)
         finally:

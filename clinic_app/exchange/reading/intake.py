@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import count, groupby
 from typing import Any
@@ -49,8 +50,8 @@ class Origin:
 
 
 class Intake:
-    def __init__(self, run: Import, stage: Stage) -> None:
-        self.run, self.stage, self.survey = run, stage, Survey()
+    def __init__(self, run: Import, stage: Stage, on_progress: Callable[[Import], None]) -> None:
+        self.run, self.stage, self.on_progress, self.survey = run, stage, on_progress, Survey()
         self.problems: list[Problem] = []
         self.rows_read, self.reported_at = 0, time.monotonic()
 
@@ -138,6 +139,7 @@ class Intake:
         Problem.objects.bulk_create(self.problems)
         self.problems, self.reported_at = [], time.monotonic()
         self.run.move(rows_done=self.rows_read)
+        self.on_progress(self.run)
 
     def fold_forms(self) -> None:
         """A visit's (category, sign) rows become one note."""

@@ -64,7 +64,10 @@ class Command(BaseCommand):
     def show_progress(self, run: Import) -> None:
         if time.monotonic() > self.reported_at + SECONDS_BETWEEN_REPORTS:
             self.reported_at = time.monotonic()
-            self.stderr.write(f"Loading: {run.percent_done}%", style_func=str)
+            so_far = (
+                f"Loading: {run.percent_done}%" if run.rows_in_all else f"Reading: {run.rows_done:,} rows"
+            )
+            self.stderr.write(so_far, style_func=str)
 
     def show_result(self, run: Import, rejects: Path | None) -> None:
         report = report_of(run)

@@ -59,7 +59,9 @@ def rejects_as_csv(run: Import) -> Iterator[str]:
     problems = run.problems.order_by("file", "line", "pk").defer("held_row")
     given = {name for cells in problems.values_list("cells", flat=True).iterator(500) for name in cells}
     columns = [name for name in COLUMNS if name in given and name != "file"]
-    rows = ([p.file, p.line, p.cause, *map(p.cells.get, columns)] for p in problems.iterator(500))
+    rows: Iterator[list[Any]] = (
+        [p.file, p.line, p.cause, *map(p.cells.get, columns)] for p in problems.iterator(500)
+    )
     yield "\ufeff"  # Without it, Excel takes the file for Windows-1252.
     for row in chain([["file", "line", "cause", *columns]], rows):
         csv.writer(line := io.StringIO()).writerow(defused(str(cell or "")) for cell in row)

@@ -61,7 +61,7 @@ def table_from(name: str, given: dict[str, Any], shared: dict[str, Any]) -> Tabl
         each: Column(name=each, **{"field": each, "also": [], "if_named": []} | specs[each])
         for each in dict.fromkeys([*given["required"], *specs])
     }
-    return Table(name=name, columns=columns, **{"kind": name} | given)
+    return Table(name=name, kind=given.pop("kind", name), columns=columns, **given)
 
 
 SPECS = data_file("tables.toml")

@@ -52,9 +52,9 @@ def insert_values(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> 
 class AnyOf(Lookup):
     prepare_rhs = False
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
         column, parameters = self.process_lhs(compiler, connection)
-        return f"{column} = ANY(%s)", [*parameters, list(self.rhs)]
+        return f"{column} = ANY(%s)", (*parameters, list(self.rhs))
 
 
 def among(field: str, values: Iterable[Any]) -> Lookup:

@@ -15,12 +15,13 @@ from tests.engine.crisis.making import SUNDAY, contact, features, site, stay
 CUTOFF = 140
 CODES = ["mood.depressed", "sleep.nightmares", "falls", "medication:lithium", "own:C1"]
 VOCABULARY = Vocabulary(CODES, CODES, [1.0, 2.0, 1.5, 1.2, 3.0], [[5, 1, 1, 2, 1], [1, 4, 2, 1, 3]])
-days = st.integers(0, 240)
+# Crowded about the cut-off, so that many stays span it and many entries just miss it.
+days = st.sampled_from([CUTOFF + offset for offset in (-3, 1, 0, -9, -20, 8, -40, -100, 30)])
 
 
 def rows_of(**columns):
     dated = {"patient": st.sampled_from([1, 2]), "day": days, "recorded": st.none() | days}
-    return st.lists(st.fixed_dictionaries(dated | columns), max_size=8)
+    return st.lists(st.fixed_dictionaries(dated | columns), min_size=4, max_size=8)
 
 
 def lasting(rows, key):
@@ -36,7 +37,7 @@ def known_by(cutoff, rows):
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(
     visits=rows_of(
-        end=st.none() | st.integers(1, 60),
+        end=st.sampled_from([12, 3, 45, 1, None]),
         kind=st.sampled_from(["inpatient", "inpatient", "crisis", "emergency", "outpatient"]),
         service=st.sampled_from(["", "Surgery"]),
         attended=st.sampled_from([True, True, False]),

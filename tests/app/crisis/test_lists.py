@@ -5,6 +5,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from fhir.resources.R4B.bundle import Bundle
 
 from clinic_app.audit.models import AuditEntry, Event
 from clinic_app.crisis import freezing
@@ -12,7 +13,7 @@ from clinic_app.crisis.loading import load_records
 from clinic_app.crisis.models import CrisisList, Schedule
 from clinic_app.crisis.selectors import FREEZE
 from clinic_app.crisis.services import request_list
-from clinic_app.exports.fhir.bundle import written
+from clinic_app.exports.fhir.bundle import bundle_of, written
 from clinic_app.exports.fhir.risk import assessments
 from clinic_app.jobs.celery import tick
 from clinic_app.jobs.models import Job
@@ -267,6 +268,7 @@ def test_the_score_joins_the_chart_the_api_and_fhir(team, browser, clinician):
     [scored], [cancelled] = (
         [json.loads(written(each)) for each in assessments(one)] for one in (patient, unseen)
     )
+    assert "RiskAssessment" in Bundle.model_validate_json(b"".join(bundle_of(patient))).model_dump_json()
     assert scored["prediction"][0].keys() == {"outcome", "whenPeriod", "rationale"}
     assert (cancelled["status"], cancelled.get("prediction")) == ("cancelled", None)
 

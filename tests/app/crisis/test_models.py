@@ -83,6 +83,12 @@ def test_a_model_is_trained_proposed_used_exchanged_and_retired(history, team, c
     freeze(team)
     assert "has not been tested on this site" in browser.get(reverse("crisis_list")).text
 
+    console.post(reverse("crisis_train"), {"other": site_of(False).model_id})
+    run_jobs()
+    assert len(Evaluation.objects.latest("pk").report["models"]) == 8
+    assert len(read_model(store.contents_of(StoredModel.objects.get(variant="tuned"))).origins) == 2
+    assert "Replayed for all teams" in browser.get(reverse("crisis_list")).text
+
     demo_console = signed_in(make_user("administrator", synthetic=True))
     assert demo_console.post(reverse("crisis_use", args=[proposed.pk])).status_code == 404
     assert demo_console.get(reverse("crisis_evaluation", args=[evaluation.pk])).status_code == 404

@@ -79,6 +79,17 @@ class VersionedForm(forms.ModelForm):
             for field in self.fields.values():
                 field.show_hidden_initial = not field.widget.is_hidden
 
+    def check(self) -> None:
+        """Validates the filled-in instance, by the rules that the API applies too."""
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        if self.is_bound and not self.errors:
+            try:
+                self.check()
+            except ValidationError as error:
+                self.add_error(None, error)
+
     @property
     def edited(self) -> list[str]:
         """The fields that differ from what is saved now; `changed_data` has those that the user touched."""

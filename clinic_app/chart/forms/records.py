@@ -6,8 +6,8 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q
 
 from clinic_app.core.forms import PastDateField, SeenVersionField, VersionedForm, offer
-from clinic_app.records import icd
 from clinic_app.records.models import Diagnosis, Note, Patient, Visit
+from clinic_app.records.validation import IDENTIFIERS, check_entry, check_patient
 from ml_engine.text import problem_with
 
 VISITS_OFFERED = 100
@@ -22,21 +22,15 @@ class PatientForm(VersionedForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        # An imported patient may lack these, but nobody types in a patient without them, or removes them.
-        for name in ("family_name", "birth_date"):
+        for name in IDENTIFIERS:
             self.fields[name].required = not self.instance.pk or bool(getattr(self.instance, name))
 
-    def clean_death_date(self) -> Any:
-        born, died = self.cleaned_data.get("birth_date"), self.cleaned_data["death_date"]
-        if born and died and died < born:
-            raise ValidationError("This is before the date of birth.")
-        return died
+    def check(self) -> None:
+        check_patient(self.instance, self.edited)
 
 
 class EntryForm(VersionedForm):
     """A dated entry in one patient's record. It can belong to a visit of that patient only."""
-
-    date_field = "date"
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -50,16 +44,11 @@ class EntryForm(VersionedForm):
                 empty="No visit",
             )
 
-    def clean(self) -> None:
-        super().clean()
-        born, day = self.instance.patient.birth_date, self.cleaned_data.get(self.date_field)
-        if born and day and day < born:
-            self.add_error(self.date_field, "This is before the patient was born.")
+    def check(self) -> None:
+        check_entry(self.instance, self.edited if self.instance.pk else None)
 
 
 class VisitForm(EntryForm):
-    date_field = "start"
-
     class Meta:
         model = Visit
         fields = ["kind", "start", "end", "service", "attended", "cgi_s", "gaf"]
@@ -79,14 +68,6 @@ class DiagnosisForm(EntryForm):
             "code": "Such as F32.1 or 296.22.",
             "description": "Common psychiatric codes are named for you if you leave this empty.",
         }
-
-    def clean_code(self) -> str:
-        system, typed = self.cleaned_data.get("system"), self.cleaned_data["code"]
-        if system is None:
-            return typed
-        if code := icd.normalised(system, typed):
-            return code
-        raise ValidationError(f"{typed} is not the shape of an {Diagnosis.System(system).label} code.")
 
 
 class NoteTextField(forms.Field):

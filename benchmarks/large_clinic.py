@@ -14,6 +14,7 @@ from django.utils.module_loading import autodiscover_modules
 
 from clinic_app.alerts.models import Alert, Disclosure
 from clinic_app.analysis.models import Finding, Reading, Summary
+from clinic_app.crisis.services import request_due_lists
 from clinic_app.demo.loading import load_demo
 from clinic_app.jobs.models import Lane
 from clinic_app.jobs.runner import Runner
@@ -51,6 +52,11 @@ def add_long_record(patient: Patient, notes: int) -> None:
     ]
     add_notes(actor=None, drafts=drafts)
     run_jobs(Lane.NOTES)
+
+
+def freeze_crisis_lists() -> None:
+    request_due_lists()
+    run_jobs(Lane.LONG)
 
 
 def run_jobs(lane: Lane) -> None:

@@ -45,6 +45,7 @@ def addresses() -> dict[str, Callable[[], str]]:
         "chart_of_2000_notes": lambda: reverse("chart", args=[longest.pk]),
         "record": lambda: reverse("record", args=chance.choice(rows)[:1]),
         "note": lambda: reverse("note", args=chance.choice(rows)[:2]),
+        "crisis_list": lambda: reverse("crisis_list"),
     }
 
 
@@ -78,6 +79,7 @@ def main() -> None:
         large_clinic.add_long_record(Patient.objects.earliest("pk"), LONG_RECORD_NOTES)
         with connection.cursor() as cursor:
             cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "ANALYZE")
+    large_clinic.freeze_crisis_lists()
     client = Client(headers={"host": "127.0.0.1"})
     client.force_login(User.objects.get(username="demo-clinician"))
     timings = {name: p95_ms(client, address) for name, address in addresses().items()}

@@ -1,7 +1,7 @@
 """Fields and base forms that the screens share."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Any, cast
 
 from django import forms
@@ -29,16 +29,21 @@ class DatePicker(forms.DateInput):
 class PastDateField(forms.DateField):
     """Today or earlier. Only spellings that cannot confuse day and month are accepted."""
 
+    days_ahead = 0
     widget = DatePicker
     input_formats = ["%Y-%m-%d", "%d %b %Y", "%d %B %Y"]
     default_error_messages = {"invalid": "Enter a date such as 2026-03-14 or 14 Mar 2026."}
 
     def validate(self, value: date | None) -> None:
         super().validate(value)
-        if value and value > timezone.localdate():
-            raise ValidationError("This date is in the future.")
+        if value and value > timezone.localdate() + timedelta(self.days_ahead):
+            raise ValidationError("Check the year." if self.days_ahead else "This date is in the future.")
         if value and value < EARLIEST_DATE:
             raise ValidationError("Check the year.")
+
+
+class BookableDateField(PastDateField):
+    days_ahead = 2 * 365
 
 
 class SeenVersionField(forms.IntegerField):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import asdict
 from itertools import islice
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -45,13 +46,15 @@ def store(
 
     periods, diagnoses, visits, drafts = [], [], [], []
     for patient, source in zip(patients, invented, strict=True):
+        # With no time of recording, each entry counts as known from its own date, as in an import.
+        owned: dict[str, Any] = {"patient": patient, "recorded_at": None}
         periods += periods_of(patient, source, teams, keyworkers)
-        diagnoses += [Diagnosis(patient=patient, **asdict(each)) for each in source.diagnoses]
+        diagnoses += [Diagnosis(**owned, **asdict(each)) for each in source.diagnoses]
         for contact in source.visits:
-            visit = Visit(patient=patient, **values_of(contact, VISIT_FIELDS))
+            visit = Visit(**owned, **values_of(contact, VISIT_FIELDS))
             visits.append(visit)
             drafts += [
-                (Note(patient=patient, visit=visit, date=note.date, author=note.author), note.text)
+                (Note(**owned, visit=visit, date=note.date, author=note.author), note.text)
                 for note in contact.notes
             ]
     TeamPeriod.objects.bulk_create(periods)

@@ -9,6 +9,8 @@ from ml_engine.synthetic.dates import HISTORY, days, working_day
 
 ALERT_WINDOW = timedelta(days=15)  # the product's 14 days, and one to spare for time zones
 RISK_LINGERS = timedelta(days=9)
+RELAPSE_PRONE = 0.2
+ONE_DAY = timedelta(days=1)
 ADMISSION_SEVERITY = 0.78
 ADMISSION_RISKS = ("plan", "attempt", "homicidal")
 
@@ -70,16 +72,25 @@ def draw_course(rng: Random, condition: Table, today: date, current_risk: str) -
     died = not current_risk and rng.random() < condition.get("death_rate", 0)
     end = today - days(rng, 20, 300) if died else today
 
+    # As in life, a minority relapse again and again before they have fully recovered.
+    relapse_prone = rng.random() < RELAPSE_PRONE
     episodes = []
-    peak = start + days(rng, 50, condition["days_well"][1])
+    peak = start + days(rng, 50, condition["days_well"][1] * (1 if relapse_prone else 2))
     while peak < today + timedelta(days=20):
         presentation = weighted(rng, condition["episodes"])
         risk = weighted(rng, bank("conditions")["presentations"][presentation]["risks"])
         episode = _draw_episode(rng, presentation, peak, "" if risk == "none" else risk)
         if (episode.discharge or peak) + RISK_LINGERS >= today - ALERT_WINDOW:
             episode = replace(episode, risk="")
+        if episodes:
+            episodes[-1] = replace(
+                episodes[-1], remission=min(episodes[-1].remission, episode.onset - ONE_DAY)
+            )
         episodes.append(episode)
-        peak = episode.remission + days(rng, *condition["days_well"])
+        if relapse_prone:
+            peak = (episode.discharge or peak) + days(rng, 75, 130)
+        else:
+            peak = episode.remission + 3 * days(rng, *condition["days_well"])
 
     if died:
         episodes = [each for each in episodes if each.remission < end]

@@ -146,7 +146,15 @@ def test_a_stale_visit_form_is_refused(browser, patient):
 
 
 @pytest.mark.parametrize(
-    "change", [{"gaf": 0}, {"gaf": 101}, {"cgi_s": 8}, {"end": "2020-01-01"}, {"start": "1960-01-01"}]
+    "change",
+    [
+        {"gaf": 0},
+        {"gaf": 101},
+        {"cgi_s": 8},
+        {"start": days_ago(-3), "gaf": 50},
+        {"end": "2020-01-01"},
+        {"start": "1960-01-01"},
+    ],
 )
 def test_an_impossible_visit_is_refused(browser, patient, change):
     form = {"seen_version": 1, "kind": "inpatient", "start": days_ago(3)}
@@ -212,3 +220,9 @@ def test_the_database_refuses_to_rewrite_history(patient, model):
     for rewrite in (lambda: model.objects.update(id=0), lambda: model.objects.all()._raw_delete("default")):
         with pytest.raises(IntegrityError, match="append-only"), transaction.atomic():
             rewrite()
+
+
+def test_a_visit_can_be_booked_and_is_not_yet_attended(browser, patient):
+    form = {"seen_version": 1, "kind": "home", "start": days_ago(-7), "attended": "true"}
+    browser.post(reverse("add_visit", args=[patient.pk]), form)
+    assert patient.visits.get().attended is None

@@ -4,8 +4,9 @@ from uuid import uuid4
 from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import Q
+from django.utils import timezone
 
-from clinic_app.core.forms import PastDateField, SeenVersionField, VersionedForm, offer
+from clinic_app.core.forms import BookableDateField, PastDateField, SeenVersionField, VersionedForm, offer
 from clinic_app.records.models import Diagnosis, Note, Patient, Visit
 from clinic_app.records.validation import IDENTIFIERS, check_entry, check_patient
 from ml_engine.text import problem_with
@@ -36,7 +37,9 @@ class EntryForm(VersionedForm):
         super().__init__(*args, **kwargs)
         if "visit" in self.fields:
             visits = self.instance.patient.visits.order_by("-start", "-id")
-            recent = visits.filter(in_error=False).values("pk")[:VISITS_OFFERED]
+            recent = visits.filter(in_error=False, start__lte=timezone.localdate()).values("pk")[
+                :VISITS_OFFERED
+            ]
             offer(
                 self,
                 "visit",
@@ -52,11 +55,19 @@ class VisitForm(EntryForm):
     class Meta:
         model = Visit
         fields = ["kind", "start", "end", "service", "attended", "cgi_s", "gaf"]
-        field_classes = {"start": PastDateField, "end": PastDateField}
+        field_classes = {"start": BookableDateField, "end": PastDateField}
         help_texts = {
+            "start": "A date ahead books the visit.",
             "end": "For an admission: leave empty while the patient is still in hospital.",
             "gaf": "1 to 100. Leave empty if not rated.",
         }
+
+    def clean(self) -> None:
+        super().clean()
+        if (start := self.cleaned_data.get("start")) and start > timezone.localdate():
+            self.cleaned_data["attended"] = None
+            if self.cleaned_data.get("gaf") or self.cleaned_data.get("cgi_s"):
+                raise ValidationError("A visit that has not happened yet cannot be rated.")
 
 
 class DiagnosisForm(EntryForm):

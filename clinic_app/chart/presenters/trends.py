@@ -55,7 +55,9 @@ class Trends:
             self.series["suicidality"].append(Point(note.date, "unread", words, self.links.note(note.pk)))
 
     def _add_visits(self, patient: Patient) -> None:
-        visits = patient.visits.filter(in_error=False).order_by("start", "id")
+        visits = patient.visits.filter(in_error=False, start__lte=timezone.localdate()).order_by(
+            "start", "id"
+        )
         for visit_id, kind, start, end, gaf, cgi_s in visits.values_list(
             "pk", "kind", "start", "end", "gaf", "cgi_s"
         ):

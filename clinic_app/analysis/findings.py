@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from django.db.models import OuterRef, Subquery
+
 from clinic_app.accounts.models import User
 from clinic_app.alerts.services import ALERTING_CODES, follow_notes
 from clinic_app.analysis.concepts import GAF
 from clinic_app.analysis.evidence import Evidence
 from clinic_app.analysis.models import Correction, Finding, Reading, Summary, Verdict
+from clinic_app.analysis.selectors import IS_READ
 from clinic_app.analysis.standing import standing_of
-from clinic_app.records.models import Note, Revision
+from clinic_app.records.models import Note, Patient, Revision
 from ml_engine.codebook.suicidality import suicidality_of
 
 QUOTE_MARGIN = 240
@@ -41,6 +44,9 @@ def rewrite_findings(
         unique_fields=["note"],
         update_fields=SUMMARY_VALUES,
     )
+    latest = Note.objects.filter(IS_READ, pk=OuterRef("latest_note"))
+    patients = Patient.objects.filter(pk__in={note.patient_id for note in notes})
+    patients.update(latest_level=Subquery(latest.values("summary__suicidality_level")))
     follow_notes(
         {note: disclosures_in(note, findings[note]) for note in notes}, actor=actor, may_withdraw=may_withdraw
     )

@@ -113,5 +113,7 @@ def responsible_among(periods: list[TeamPeriod]) -> list[TeamPeriod]:
 
 
 def settle_responsibility(patient: Patient) -> None:
-    responsible = [period.pk for period in responsible_among(list(patient.periods.all()))]
+    # A team that has lost the patient does not get them back because a later discharge is backdated.
+    candidates = list(patient.periods.filter(Q(end=None) | Q(responsible=True)))
+    responsible = [period.pk for period in responsible_among(candidates)]
     patient.periods.update(responsible=Q(pk__in=responsible))

@@ -36,6 +36,9 @@ class Patient(Record):
     # Derived, so that a caseload can be searched and sorted without touching its notes.
     search_key = models.TextField(editable=False)
     latest_note = models.OneToOneField("Note", models.SET_NULL, null=True, editable=False, related_name="+")
+    latest_note_date = models.DateField(null=True, editable=False)
+    # The level of suicidality in that note, kept by the analysis app. For sorting only, as it can lag.
+    latest_level = models.PositiveSmallIntegerField(null=True, editable=False)
 
     care: list["TeamPeriod"]  # Set by the prefetch selectors.care_teams.
 

@@ -32,7 +32,8 @@ def is_recent(day: date) -> bool:
 @transaction.atomic
 def add_note(*, actor: User, note: Note, text: str) -> Note:
     """Stores a note that someone is waiting to see. The same submission, sent again, is stored once."""
-    lock_patients([note.patient_id])
+    if lock_patients([note.patient_id])[note.patient_id].in_error:
+        raise Refusal("This patient is marked as entered in error, so a note here would raise no alert.")
     if note.submission and (first := Note.objects.filter(submission=note.submission).first()):
         sent_before = (first.patient_id, first.date, first.revisions.get(number=1).text)
         if sent_before == (note.patient_id, note.date, text):
@@ -114,7 +115,9 @@ def announce_change(notes: Sequence[Note], priority: Priority | None = Priority.
 def follow_latest(notes: Sequence[Note]) -> None:
     latest = Note.objects.filter(patient=OuterRef("pk"), in_error=False).order_by("-date", "-id")
     patients = Patient.objects.filter(pk__in={note.patient_id for note in notes})
-    patients.update(latest_note=Subquery(latest.values("pk")[:1]))
+    patients.update(
+        latest_note=Subquery(latest.values("pk")[:1]), latest_note_date=Subquery(latest.values("date")[:1])
+    )
 
 
 def urgency(given: Priority | None, recent: bool) -> Priority:

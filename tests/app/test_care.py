@@ -43,6 +43,15 @@ def test_two_teams_can_share_a_patient_until_one_discharges(browser, patient, cl
     assert patient not in patients_visible_to(clinician)
 
 
+def test_a_backdated_discharge_gives_nothing_back_to_a_team_that_left(
+    browser, patient, clinician, other_team
+):
+    care.join_team(actor=clinician, patient=patient, team=other_team, start=days_ago(50))
+    leave(browser, patient, "discharge", end=days_ago(2))
+    leave(signed_in(other_team.duty_clinician), patient, "discharge", end=days_ago(3))
+    assert patient.periods.get(responsible=True).team == other_team
+
+
 def test_a_team_cannot_end_another_teams_care(browser, patient, clinician, other_team):
     care.join_team(actor=clinician, patient=patient, team=other_team, start=days_ago(5))
     theirs = patient.periods.get(team=other_team)

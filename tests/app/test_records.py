@@ -184,6 +184,7 @@ def test_a_record_in_error_leaves_the_list_and_can_be_restored(browser, patient)
     url = reverse("patient_error", args=[patient.pk])
     browser.post(url, {"seen_version": 1, "reason": "Duplicate"})
     assert (listed(browser), listed(browser, show="errors")) == ([], ["Okafor"])
+    assert post_note(browser, patient, "Reports suicidal ideation.").status_code == 422
     browser.post(url, {"seen_version": 1, "reason": "Sent twice"})
     assert listed(browser) == []
     browser.post(url, {"seen_version": 2})
@@ -226,3 +227,12 @@ def test_a_visit_can_be_booked_and_is_not_yet_attended(browser, patient):
     form = {"seen_version": 1, "kind": "home", "start": days_ago(-7), "attended": "true"}
     browser.post(reverse("add_visit", args=[patient.pk]), form)
     assert patient.visits.get().attended is None
+
+
+def test_the_list_sorts_by_the_latest_note_and_what_it_documents(browser, team):
+    first, second, _ = (make_patient(team, family_name=name) for name in "ABC")
+    write_note(first, "Reports suicidal ideation.", days=90)
+    write_note(first, "Denies SI.", days=1)
+    write_note(second, "Reports suicidal ideation.", days=30)
+    assert listed(browser, sort="-suicidality") == listed(browser, sort="note") == ["B", "A", "C"]
+    assert listed(browser, sort="-note") == ["A", "B", "C"]

@@ -1,10 +1,9 @@
 """The home page's list of patients."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from clinic_app.accounts.models import User
 from clinic_app.alerts.selectors import open_alerts
@@ -15,16 +14,12 @@ from clinic_app.records.search import matching
 from clinic_app.records.selectors import care_teams, main_diagnoses, periods_seen_by
 
 PATIENTS_A_PAGE = 40
-LATEST_IS_READ = Q(
-    latest_note__summary__revision_number=F("latest_note__revision_number"),
-    latest_note__summary__is_readable=True,
-)
-SORT_KEYS: dict[str, Any] = {
+SORT_KEYS = {
     "name": F("search_key"),
     "number": F("number"),
     "born": F("birth_date"),
-    "note": F("latest_note__date"),
-    "suicidality": Case(When(LATEST_IS_READ, then="latest_note__summary__suicidality_level")),
+    "note": F("latest_note_date"),
+    "suicidality": F("latest_level"),
 }
 
 

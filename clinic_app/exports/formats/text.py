@@ -2,21 +2,12 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
 from clinic_app.exports.tables.table import Row, Table, Type
-
-# A spreadsheet set to semicolons or tabs ignores our quoting, so a cell can also begin inside a value.
-# The last four signs are the full-width ones.
-FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=(?:"|[^\S\t\r\n])*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
-
-
-def defused(text: str) -> str:
-    """Puts an apostrophe before whatever a spreadsheet could run as a formula."""
-    return FORMULA.sub("'", text)
+from ml_engine.files.formulas import defused
 
 
 def write(table: Table, batches: Iterable[list[Row]]) -> Iterator[bytes]:

@@ -27,10 +27,13 @@ class Profile:
     base_log_odds: float
     stay_days: int
     mean_age: int
+    strain_weight: float = 1
 
 
 COMMUNITY = Profile(contact_rate=0.18, base_log_odds=-6.3, stay_days=25, mean_age=42)
 HOSPITAL = Profile(contact_rate=0, base_log_odds=-5.8, stay_days=9, mean_age=51)
+# Warning signs so plain that a few hundred patients are enough for a model to beat the baseline.
+TELLING = Profile(contact_rate=0.7, base_log_odds=-6.2, stay_days=10, mean_age=42, strain_weight=2)
 
 
 def generate_site(profile: Profile, patients: int, weeks: int, today: int, seed: int = 0) -> Records:
@@ -84,7 +87,8 @@ def draw_visits(
         aftermath = 1.2 * np.exp(-(day - free_from).clip(0) / 90)
         is_free = day > free_from
         crisis = is_free & (
-            chance.random(count) < expit(profile.base_log_odds + vulnerability + strain + aftermath)
+            chance.random(count)
+            < expit(profile.base_log_odds + vulnerability + profile.strain_weight * strain + aftermath)
         )
         admitted = crisis & (chance.random(count) < (0.5 if profile.contact_rate else 1))
         contact = is_free & (chance.random(count) < profile.contact_rate)

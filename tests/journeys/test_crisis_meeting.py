@@ -8,10 +8,10 @@ CLINIC = """
     from benchmarks.crisis_site import store_site
     from clinic_app.records.models import TeamPeriod
     from ml_engine.crisis.calendar import day_of
-    from ml_engine.synthetic.sites import COMMUNITY, generate_site
+    from ml_engine.synthetic.sites import TELLING, generate_site
     team = make_team("North", synthetic=True)
     nurse = make_user("clinician", team, username="nurse", synthetic=True, is_expert=True)
-    store_site(generate_site(COMMUNITY, 260, 130, day_of(days_ago(0))), [team])
+    store_site(generate_site(TELLING, 260, 130, day_of(days_ago(0))), [team])
     TeamPeriod.objects.update(keyworker=nurse)
 """
 A_WEEK_PASSES = """

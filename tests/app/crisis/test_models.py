@@ -17,7 +17,7 @@ from ml_engine.crisis.calendar import day_of
 from ml_engine.crisis.definition import DEFAULT
 from ml_engine.crisis.modelfile import read_model
 from ml_engine.crisis.study import run_study
-from ml_engine.synthetic.sites import COMMUNITY, generate_site
+from ml_engine.synthetic.sites import TELLING, generate_site
 from tests.app.crisis.making import freeze, had_crisis
 from tests.builders import days_ago, make_user, run_jobs, signed_in
 
@@ -36,7 +36,7 @@ def console(administrator):
 
 @pytest.fixture
 def history(team):
-    store_site(generate_site(COMMUNITY, 400, 130, day_of(days_ago(0))), [team])
+    store_site(generate_site(TELLING, 300, 130, day_of(days_ago(0))), [team])
 
 
 def upload(client, route, data):

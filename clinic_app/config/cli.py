@@ -24,6 +24,9 @@ def main() -> None:
     choose_settings()
     try:
         execute_from_command_line(sys.argv)
+    except BrokenPipeError:
+        # The reader of our output, such as `head`, has had enough. Skips the flush that would fail again.
+        os._exit(1)
     except ImproperlyConfigured as error:
         sys.exit(str(error))
     except OperationalError as error:

@@ -9,6 +9,7 @@ from clinic_app.records.models import searchable
 # Past this many, an import's problems are counted but not listed.
 MAX_LISTED_PROBLEMS = 100_000
 MAX_LISTED_CELL = 32_000
+IDENTITY = ("family_name", "given_name", "birth_date", "sex")
 NO_TEXT = "[A scan or attachment with no text. See the original in the source system.]"
 
 

@@ -11,6 +11,8 @@ NUMERIC = re.compile(r"(\d{1,2})[./ -](\d{1,2})[./ -](\d{4}|\d{2})(?!\d)(.*)", r
 YEAR_FIRST = re.compile(r"\d{4}[./-]\d{1,2}[./-]\d{1,2}(?!\d)|\d{8}(\d{4}|\d{6})?$", re.ASCII)
 PARTIAL = re.compile(r"(\d{4})(?:-(\d{2}))?", re.ASCII)
 SERIAL = re.compile(r"\d{5}([.,]\d+)?", re.ASCII)
+# SAS writes 15JAN2024:10:30:00, and Oracle 15-JAN-24 10.30.00.000000 AM.
+ODD_TIME = re.compile(r"^(\d\d-?[A-Za-z]{3}-?\d{2,4})[: ](\d\d)[.:](\d\d)[.:](\d\d)", re.ASCII)
 SERIAL_ZERO = date(1899, 12, 30)
 YEARS = range(1850, 2300)
 HOURS_FROM_UTC = {"BST": 1, "CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7}
@@ -59,6 +61,7 @@ def day_of(moment: datetime, zone: tzinfo) -> date:
 def freely_written(text: str, order: Order | None, last_year: int) -> datetime:
     if SERIAL.fullmatch(text):
         return datetime.combine(SERIAL_ZERO, time.min) + timedelta(float(text.replace(",", ".")))
+    text = ODD_TIME.sub(r"\1 \2:\3:\4", text)
     if match := NUMERIC.match(text):
         if order is None and orders_possible(text):
             raise OrderNeeded

@@ -35,6 +35,9 @@ class Grid:
         """The rows of data below the header, each with the line that it starts on."""
         for line, cells in self.read():
             if line > self.header_line and (isinstance(cells, InputError) or self.is_data(cells)):
+                # A sheet stores no empty cell at the end of a row, but the column is there all the same.
+                if self.sheet and isinstance(cells, list):
+                    cells.extend([""] * (len(self.titles) - len(cells)))
                 yield line, cells
 
     def is_data(self, cells: list[str]) -> bool:
@@ -82,7 +85,7 @@ def bounded_lines(path: Path, encoding: str) -> Iterator[str]:
 
 
 def delimited_rows(path: Path, encoding: str, delimiter: str) -> Rows:
-    source, number = bounded_lines(path, encoding), 1
+    source, number, width = bounded_lines(path, encoding), 1, 0
     taken: list[str] = []
     again: deque[str] = deque()
 
@@ -91,15 +94,25 @@ def delimited_rows(path: Path, encoding: str, delimiter: str) -> Rows:
             taken.append(line)
             yield line
 
+    def is_bare_row(line: str) -> bool:
+        """Database clients write tabs or bars and never quote, so a mark there is part of the text."""
+        return delimiter in "\t|" and line.count(delimiter) + 1 == width > 2 and not line.startswith('"')
+
     while True:
         try:
             for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True):
+                if len(taken) > 1 and all(map(is_bare_row, taken)):
+                    raise csv.Error  # Two stray marks have joined rows, which may be of two patients.
+                width = len(cells) or width
                 yield number, cells
                 number += len(taken)
                 taken.clear()
         except csv.Error:
+            if is_bare_row(taken[0]) and taken[0].count('"') % 2 == 0:
+                yield number, taken[0].rstrip("\r\n").split(delimiter)
+            else:
+                yield number, InputError(path, "A quotation mark is out of place or never closed.", number)
             # The open quote swallowed the lines after it, which may be good rows.
-            yield number, InputError(path, "A quotation mark is out of place or never closed.", number)
             again.extendleft(reversed(taken[1:]))
             number += 1
             taken.clear()

@@ -11,10 +11,10 @@ from django.db.models.functions import Upper
 from clinic_app.accounts.models import User
 from clinic_app.accounts.selectors import clinicians_in
 from clinic_app.core.errors import Refusal
-from clinic_app.exchange.loading.ledger import Ledger
+from clinic_app.exchange.loading.ledger import Ledger, identity_of
 from clinic_app.exchange.loading.tally import Tally, pretend_ids
 from clinic_app.exchange.models import Hold, Import, Link, Problem
-from clinic_app.exchange.rows import MAX_LISTED_PROBLEMS, Row
+from clinic_app.exchange.rows import MAX_LISTED_PROBLEMS, Row, names_another_person
 from clinic_app.exchange.stage import Stage
 from clinic_app.records.bulk import among
 from clinic_app.records.locks import lock_patients
@@ -51,6 +51,7 @@ class Chunk:
         self.keys = {row.patient for row in rows} | {visit.patient for visit in staged_visits.values()}
         self.staged = stage.get("patients", self.keys)
         self.refused_patients = stage.refused("patients", self.keys)
+        self.rejected_patients = stage.get("rejected_patients", self.keys)
         self.with_periods = stage.patients_with("periods", self.keys)
         holds = Hold.objects.filter(source=run.source, decision="", key__in=self.keys).order_by("raised_at")
         self.holds = {hold.key: hold for hold in holds}
@@ -128,6 +129,9 @@ class Chunk:
             named = "that its FHIR reference names" if key.startswith("Patient?") else key
             zeros = " Check for lost leading zeros." if key.isdigit() else ""
             raise Refusal(f"No patient {named} has come from {self.run.source}.{zeros}")
+        rejected = None if key in self.staged else self.rejected_patients.get(key)
+        if rejected and names_another_person(identity_of(self.patients[pk]), rejected.values):
+            raise Refusal(f"{rejected.file}, line {rejected.line} gives the id {key} to someone else.")
         return self.patients[pk]
 
     def may_change(self, key: str, patient: Patient) -> bool:

@@ -11,6 +11,7 @@ from clinic_app.accounts.models import User
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import AuditEntry, Event
 from clinic_app.exchange.models import Change, Import, Link
+from clinic_app.exchange.rows import IDENTITY
 from clinic_app.records.bulk import insert
 from clinic_app.records.models import (
     Diagnosis,
@@ -52,6 +53,10 @@ def typed(model: Any, values: Values) -> Values:
 
 def plain(value: Any) -> Any:
     return value.isoformat() if isinstance(value, date | datetime) else value
+
+
+def identity_of(patient: Patient) -> Values:
+    return {name: plain(getattr(patient, name)) for name in IDENTITY}
 
 
 def differences(record: Any, values: Values) -> Values:

@@ -22,6 +22,10 @@ RETRACTED = "Retracted in the source system."
 OLDER = "Rows older than what is stored, which changed nothing"
 
 
+def changed_in(sent: Values, link: Link) -> Values:
+    return {name: value for name, value in sent.items() if name not in link.sent or link.sent[name] != value}
+
+
 class Loader:
     required: tuple[str, ...] = ()
     defaults: Values = {"recorded_at": None}
@@ -78,10 +82,10 @@ class Loader:
         return bool(row.patient) and all(row.values.get(name) for name in self.required)
 
     def news_in(self, row: Row, sent: Values, link: Link) -> Values:
-        news = {
-            name: value for name, value in sent.items() if name not in link.sent or link.sent[name] != value
-        }
-        theirs, ours = stamp_of(sent), stamp_of(link.sent)
+        news = changed_in(sent, link)
+        # Like with like: a file that lacks updated_at is not older for that.
+        theirs = stamp_of(sent)
+        ours = stamp_of(link.sent) if "updated_at" in sent else link.sent.get("recorded_at")
         if theirs < ours if theirs and ours and theirs != ours else row.as_of < link.as_of:
             if news.keys() & link.sent.keys():
                 self.tally.remarks[OLDER] += 1

@@ -4,17 +4,11 @@ from typing import Any
 
 from clinic_app.core.errors import Refusal
 from clinic_app.exchange.loading.chunk import Chunk, Held
-from clinic_app.exchange.loading.ledger import Values, plain, typed
-from clinic_app.exchange.loading.loader import Loader
+from clinic_app.exchange.loading.ledger import Values, identity_of, typed
+from clinic_app.exchange.loading.loader import Loader, changed_in
 from clinic_app.exchange.models import Hold, Link
-from clinic_app.exchange.rows import Row, differs, names_another_person
+from clinic_app.exchange.rows import IDENTITY, Row, differs, names_another_person
 from clinic_app.records.models import Patient
-
-IDENTITY = ("family_name", "given_name", "birth_date", "sex")
-
-
-def identity_of(patient: Patient) -> Values:
-    return {name: plain(getattr(patient, name)) for name in IDENTITY}
 
 
 class Patients(Loader):
@@ -47,7 +41,8 @@ class Patients(Loader):
 
     def take_known(self, row: Row, patient: Patient, sent: Values, link: Link) -> str:
         news = self.news_in(row, sent, link)
-        if news.keys() & IDENTITY and names_another_person(identity_of(patient), identity_of(patient) | news):
+        # An older row changes nothing, but the notes that come with it may still be someone else's.
+        if names_another_person(identity_of(patient), changed_in(sent, link)):
             self.hold(row, patient, "The name and the date of birth have both changed under one id.")
         # A team's extract may go on listing someone whom it has handed over.
         if news or (not self.chunk.may_change(row.key, patient) and not self.was_with_team(patient)):

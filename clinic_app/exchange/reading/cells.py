@@ -31,6 +31,7 @@ CHOICES = {
 }
 WHEN_EMPTY = {"sex": "", "rank": "", "ending": "", "visit_kind": "outpatient", "status": False}
 DATE_TYPES = {"date", "birth_date", "moment"}
+ENDS = {"end", "left_date", "death_date"}
 # How databases write an empty text. Other spellings may be someone's name.
 NULLS = {"NULL", "\\N", "#N/A"}
 DAMAGED_ID = re.compile(r"\d[.,]\d+E\+\d+|#[A-Z/0]+[!?]", re.IGNORECASE)
@@ -82,6 +83,9 @@ class Cells:
             return squeezed(cell) in RETRACTING
         if column.type == "score":
             return self.score(column, unicodedata.normalize("NFKC", cell))
+        if column.name in ENDS and re.match(WORDS["no_end"], cell):
+            self.remarks[f"Stand-in dates in {column.name}, such as 9999-12-31, taken as empty"] += 1
+            return None
         if column.type in DATE_TYPES:
             return self.date(column, unicodedata.normalize("NFKC", cell))
         return self.choice(column, cell)
@@ -144,6 +148,13 @@ class Cells:
             return "secondary"
         ours = ", ".join(filter(None, WORDS["choices"][column.type]))
         raise Refusal(f"{quoted(cell)} in {column.name} is not one of {ours}.")
+
+
+def attendance_in(status: str) -> dict[str, str]:
+    """The `attended` cell that a visit's status amounts to, if any."""
+    word = squeezed(status)
+    found = [cell for cell, pattern in WORDS["visit_status"].items() if re.match(pattern, word)]
+    return {"attended": found[0]} if found else {}
 
 
 def code_system(name: str) -> str:

@@ -1,9 +1,11 @@
 """Reading all of an import's files into its stage."""
 
 import hashlib
+import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
@@ -19,7 +21,7 @@ from clinic_app.exchange.reading.intake import Intake, Origin, later_of
 from clinic_app.exchange.reading.layouts import known_names_in
 from clinic_app.exchange.reading.manifests import Documents
 from clinic_app.exchange.reading.tables import TableReader
-from clinic_app.exchange.rows import Row, storable
+from clinic_app.exchange.rows import Row, digest_of, storable
 from clinic_app.exchange.stage import Stage
 from clinic_app.records.groups import diagnosis_groups
 from ml_engine.files import InputError
@@ -107,14 +109,24 @@ def read_file(intake: Intake, file: Found, documents: Documents) -> bool:
         raise
     if not grids and not unsure:
         raise InputError(file.name, "The file is empty.")
-    read = [TableReader(intake, g, file.path, origin, documents).read(only_if_known=unsure) for g in grids]
-    return any(read)
+    readers = [TableReader(intake, grid, file.path, origin, documents) for grid in grids]
+    for reader in filter(TableReader.is_manifest, readers):
+        # A letter is often corrected while its manifest stays the same.
+        letters = [p for p in documents.below(file.path.parent) if p.suffix.lower() not in TABLE_SUFFIXES]
+        reader.origin = replace(reader.origin, as_of=age_of(intake.run, file, letters))
+    return sum(reader.read(only_if_known=unsure) for reader in readers) > 0
 
 
-def age_of(run: Import, file: Found) -> str:
+def digest_of_file(path: Path) -> str:
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def age_of(run: Import, file: Found, letters: Sequence[Path] = ()) -> str:
     """The file's day and then the import's number, which orders the files of one day."""
-    with file.path.open("rb") as content:
-        digest = hashlib.file_digest(content, "sha256").hexdigest()
+    digest = digest_of_file(file.path)
+    if readable := [path for path in letters if os.access(path, os.R_OK)]:
+        digest = digest_of("".join([digest, *map(digest_of_file, readable)]))
     seen = SeenFile.objects.filter(digest=digest, run__source=run.source, run__state=Import.State.DONE)
     if first := seen.order_by("as_of").first():
         return first.as_of

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count, groupby
 from typing import Any
@@ -11,6 +12,7 @@ from clinic_app.core.errors import Refusal
 from clinic_app.exchange.models import Import, Problem
 from clinic_app.exchange.reading.cells import Cells, coded, note_text
 from clinic_app.exchange.rows import (
+    IDENTITY,
     MAX_LISTED_PROBLEMS,
     Row,
     digest_of,
@@ -66,6 +68,17 @@ class Intake:
             self.add(row, has_id=not table.identified_by or bool(cells.get(table.key or "")))
         except Refusal as refusal:
             self.reject(origin.file, line, str(refusal), cells)
+            if table.kind == "patients":
+                self.keep_identity(table, cells, origin, line)
+
+    def keep_identity(self, table: Table, cells: dict[str, str], origin: Origin, line: int) -> None:
+        """A patient row that cannot be loaded may still show that its id now means someone else."""
+        values, reader = {}, Cells(Counter(), origin.cells.order_of)
+        for name in cells.keys() & {"patient_id", *IDENTITY}:
+            with suppress(Refusal):
+                values[name] = reader.value(table.columns[name], cells[name])
+        if key := values.pop("patient_id", ""):
+            self.stage.add(Row("rejected_patients", key, "", None, values, origin.file, line, origin.as_of))
 
     def row_from(
         self, table: Table, cells: dict[str, str], origin: Origin, line: int, more: dict[str, Any]

@@ -1,5 +1,7 @@
 """The documents that a manifest lists."""
 
+from bisect import bisect_left
+from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -20,11 +22,17 @@ def document_text(path: Path) -> str:
 
 class Documents:
     def __init__(self, paths: list[Path]) -> None:
+        self.paths = sorted(paths)
         self.used: set[Path] = set()
         # Windows ignores case, and a manifest may give a bare name for a file in a folder below it.
         self.by_name: dict[str, list[Path]] = {}
         for path in paths:
             self.by_name.setdefault(path.name.lower(), []).append(path)
+
+    def below(self, folder: Path) -> list[Path]:
+        start = bisect_left(self.paths, folder)
+        rest = (self.paths[index] for index in range(start, len(self.paths)))
+        return list(takewhile(lambda path: path.is_relative_to(folder), rest))
 
     def values_of(self, cells: dict[str, str], manifest: Path) -> dict[str, Any]:
         name = cells["file"].strip()

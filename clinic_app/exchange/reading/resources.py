@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
+from itertools import groupby
 from typing import Any
 
 from clinic_app.core.errors import Refusal
@@ -99,10 +100,13 @@ def condition(resource: Element) -> Cells:
 
 def document(resource: Element) -> Cells:
     attachments = [each.get("attachment") or {} for each in resource.get("content") or []]
-    # Each content is the same document in another format, so the plainest is enough.
+    # Contents in different formats are one document, so the plainest is enough. In one format they are pages.
     attachments.sort(key=lambda each: not (each.get("contentType") or "").startswith("text/plain"))
-    texts = (attachment_text(each) for each in attachments if each.get("data"))
-    text = next((text for text in texts if text != NO_TEXT), NO_TEXT)
+    formats = groupby(
+        (each for each in attachments if each.get("data")), lambda each: each.get("contentType")
+    )
+    pages = (list(dict.fromkeys(map(attachment_text, group))) for _, group in formats)
+    text = next(("\n\n".join(texts) for texts in pages if texts != [NO_TEXT]), NO_TEXT)
     url = next((each["url"] for each in attachments if each.get("url")), "") if text == NO_TEXT else ""
     statuses = (resource.get("status"), resource.get("docStatus"))
     written = resource.get("date") or next(filter(None, (each.get("creation") for each in attachments)), None)

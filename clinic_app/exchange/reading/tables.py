@@ -8,7 +8,7 @@ from typing import Any
 from clinic_app.core.errors import Refusal
 from clinic_app.exchange.models import Layout
 from clinic_app.exchange.reading import omop
-from clinic_app.exchange.reading.cells import DATE_TYPES, Cells, squeezed
+from clinic_app.exchange.reading.cells import DATE_TYPES, Cells, attendance_in, squeezed
 from clinic_app.exchange.reading.intake import Intake, Origin
 from clinic_app.exchange.reading.layouts import Match, recognised, signature_of
 from clinic_app.exchange.reading.manifests import Documents
@@ -64,6 +64,9 @@ class TableReader:
             return match if match and len(match.titles) > 1 else None
         return match
 
+    def is_manifest(self) -> bool:
+        return (match := self.match()) is not None and match.table.name == "manifest"
+
     def each_row(self, take: Take | None) -> int:
         rows, width = 0, len(self.grid.titles)
         for line, cells in self.grid.rows():
@@ -83,8 +86,12 @@ class TableReader:
         return rows
 
     def origin_with_dates_in(self, date_columns: dict[str, int]) -> Origin:
-        given = (self.layout and self.layout.date_order) or self.intake.run.date_order
-        self.about["date_order"] = given
+        asked = self.intake.run.date_order
+        self.about["date_order"] = given = (self.layout and self.layout.date_order) or asked
+        if asked and asked != given:
+            raise Question(
+                f"The date order is given as {asked}, but is remembered as {given} for this header."
+            )
         return replace(
             self.origin, cells=Cells(self.intake.survey.remarks, Orders(self.grid, date_columns, given).of)
         )
@@ -114,6 +121,8 @@ class TableReader:
 
         def take(row: list[str], line: int) -> None:
             cells = blanks | {name: row[index] for name, index in places.items() if index < len(row)}
+            if table.name == "visits":
+                cells = attendance_in(cells.get("status", "")) | cells
             try:
                 more = self.documents.values_of(cells, self.path) if table.name == "manifest" else {}
             except Refusal as refusal:

@@ -4,14 +4,15 @@ Everything follows from the answers, so a repeated or changed answer cannot leav
 that a change has left off the path are kept: they are not asked again, and they still count as reported.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from math import log
 
 from ml_engine.screener.bank import SAFETY, Answers, Bank, Item
-from ml_engine.screener.formset import Audience, FormSet, Stage
-from ml_engine.screener.sequential import logistic
+from ml_engine.screener.formset import Audience, FormSet, Method, Stage
+from ml_engine.screener.sequential import FEWEST_ANSWERS, logistic
+from ml_engine.screener.walk import MAX_ITEMS_A_STAGE, Walk
 
 MOST_SKIPPED = 1 / 3
 SUREST = 0.99
@@ -72,15 +73,24 @@ class Interview:
             self.stage1 = Finding(Verdict.NO_FORMS)
             return
         stages = self.forms.stages[self.audience]
-        self.stage1 = self._run(stages["stage1"])
+        # A tree gives no probability part of the way down, so only the default form can be cut short.
+        first, limited = stages["stage1"], self.forms.card.method == Method.SEQUENTIAL and not self.whole_bank
+        # The checks count towards the limit: the form leaves room for them, then takes what they left.
+        walk = self._follow(first, limited=limited, leaving=[item.id for item in self._checks()])
+        if not (objection := self._check_psychosis() or self._check_mood(self.forms)) and walk.pending:
+            walk = self._follow(first, limited=limited)
+        self.stage1 = self._finding(first, walk)
         if self.stage1.verdict == Verdict.INCOMPLETE:
             return
-        if objection := self._check_psychosis() or self._check_mood(self.forms):
+        if objection:
             self.stage1 = Finding(objection)
         elif (self.stage1.probability or 0) >= 0.5:
             second = stages.get("stage2")
             # Nobody is asked items for a stage that could give no result.
-            self.stage2 = self._run(second) if second and second.can_distinguish else undecidable(second)
+            if second and second.can_distinguish:
+                self.stage2 = self._finding(second, self._follow(second, limited=False))
+            else:
+                self.stage2 = undecidable(second)
 
     def _ask(self, items: Iterable[str]) -> None:
         for item in items:
@@ -89,9 +99,18 @@ class Interview:
             if item not in self.path:
                 self.path.append(item)
 
-    def _run(self, stage: Stage) -> Finding:
-        walk = stage.drawn(self.draw).walk(self.answers)
-        self._ask([*walk.asked, walk.pending] if walk.pending else walk.asked)
+    def _follow(self, stage: Stage, *, limited: bool, leaving: Sequence[str] = ()) -> Walk:
+        """Asks the form's items. The walk still has one pending only if it was cut short."""
+        form = stage.drawn(self.draw)
+        walk = form.walk(self.answers)
+        for count, item in enumerate([*walk.asked, walk.pending] if walk.pending else walk.asked):
+            length = len({*self.path, *leaving, item} - {SAFETY})
+            if limited and count >= FEWEST_ANSWERS and item not in self.path and length > MAX_ITEMS_A_STAGE:
+                return form.walk({each: self.answers[each] for each in walk.asked[:count]})
+            self._ask([item])
+        return walk
+
+    def _finding(self, stage: Stage, walk: Walk) -> Finding:
         if sum(self.answers[item] is None for item in walk.asked) > MOST_SKIPPED * len(walk.asked):
             return Finding(Verdict.INCOMPLETE)
         if stage.validation is None or not stage.can_distinguish:

@@ -88,6 +88,16 @@ def test_one_skip_is_borne_and_many_are_not():
     assert taken(lambda item: None).stage1.verdict == Verdict.INCOMPLETE
 
 
+@pytest.mark.parametrize("audience", Audience)
+def test_a_form_that_is_never_sure_stops_at_twelve_items_with_the_checks_among_them(audience):
+    stage = FORMS.stages[audience]["stage1"]
+    unsure = replace(stage, forms=[replace(stage.forms[0], decisive=99)])
+    interview = taken(psychotic, replace(FORMS, stages={audience: {"stage1": unsure}}), audience=audience)
+    assert len(interview.path[1:]) == 12
+    assert {"bprs3", "bprs7"} <= set(interview.path)
+    assert interview.stage1.verdict == Verdict.ESTIMATE
+
+
 def test_a_persons_own_answers_give_no_estimate():
     findings = taken(psychotic, audience=Audience.PATIENT).findings(rated_by_clinician=False)
     assert findings[0].verdict == Verdict.UNCONFIRMED
@@ -111,4 +121,5 @@ def test_any_answers_and_any_change_lead_to_an_end_without_a_repeat(chance, audi
     changed = chance.choice(before.path)
     after = taken(reply, given={**before.answers, changed: reply(BANK.items[changed])}, audience=audience)
     assert len(set(after.path)) == len(after.path)
+    assert max(len(before.path), len(after.path)) <= 1 + 12
     assert after.path[: before.path.index(changed) + 1] == before.path[: before.path.index(changed) + 1]

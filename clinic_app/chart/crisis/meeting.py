@@ -31,9 +31,14 @@ class Entry:
     reviews: list[Review]
     departure: str  # Death, transfer or discharge since the list was frozen.
     is_visible: bool
+    is_named: bool  # Someone who is now another team's is named only in the latest list, to end outreach.
     keyworker: User | None
     acute: Acute | None = None
     contacts: dict[str, date | None] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return str(self.patient) if self.is_named else "A former patient"
 
     @property
     def is_added(self) -> bool:
@@ -76,16 +81,17 @@ class Meeting:
         for patient in Patient.objects.filter(pk__in=ids).order_by("pk"):
             own = [each for each in periods[patient.pk] if each.team_id == self.team.pk]
             score, latest = scores.get(patient.pk), own[-1] if own else None
+            is_visible = any(
+                each.responsible and each.team_id in self.actor.team_ids for each in periods[patient.pk]
+            )
             entries.append(
                 Entry(
                     patient,
                     ShownScore(score) if score else None,
                     reviews[patient.pk],
-                    departure_of(patient, latest),
-                    any(
-                        each.responsible and each.team_id in self.actor.team_ids
-                        for each in periods[patient.pk]
-                    ),
+                    departure_of(patient, latest) if is_visible else ending_of(latest),
+                    is_visible,
+                    is_visible or self.is_latest,
                     latest.keyworker if latest else None,
                     self.acute.get(patient.pk),
                     contacts.get(patient.pk, {}),
@@ -176,6 +182,11 @@ def departure_of(patient: Patient, period: TeamPeriod | None) -> str:
         return "Entered in error"
     if patient.death_date:
         return f"Died {spelled(patient.death_date)}"
-    if not period:
-        return "No longer with the team"
-    return f"{period.get_ending_display() or 'Left'} {spelled(period.end)}" if period.end else ""
+    return "" if period and not period.end else ending_of(period)
+
+
+def ending_of(period: TeamPeriod | None) -> str:
+    """All that a team is told of someone whose record it may no longer read."""
+    if period and period.end:
+        return f"{period.get_ending_display() or 'Left'} {spelled(period.end)}"
+    return "No longer with the team"

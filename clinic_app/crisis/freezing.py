@@ -13,7 +13,7 @@ from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.crisis.loading import load_histories
 from clinic_app.crisis.models import CrisisList, Schedule, Score
-from clinic_app.crisis.selectors import frozen_lists, open_periods, site_of
+from clinic_app.crisis.selectors import frozen_lists, open_periods, records_to, site_of
 from clinic_app.crisis.store import contents_of
 from ml_engine.crisis.calendar import HORIZON, JUST_DISCHARGED, WEEK, day_of
 from ml_engine.crisis.catalogue import NOTE_MEMORY, TREND_WEEKS
@@ -143,7 +143,8 @@ def has_risen(crisis_list: CrisisList, score: Score) -> bool:
 
 def count_outcomes(events: Events, synthetic: bool, today: date) -> None:
     """Of those scored, leaving out anyone who left before the four weeks were over."""
-    last_day = min(records_reach(events.records, day_of(today)), day_of(today) - 1) - HORIZON
+    covered_to = records_reach(events.records, day_of(records_to(synthetic)))
+    last_day = min(covered_to, day_of(today) - 1) - HORIZON
     lists = frozen_lists().filter(team__synthetic=synthetic, superseded=False)
     due = lists.defer("crisis_visits").exclude(outcome__isnull=False, date__lt=today - RECOUNT_FOR)
     everyone = np.sort(events.records.patients["patient"].to_numpy())

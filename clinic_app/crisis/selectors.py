@@ -1,9 +1,11 @@
 """Reading lists, scores and the site's settings."""
 
 from collections import Counter
+from datetime import date
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Min, Q, QuerySet
+from django.utils import timezone
 
 from clinic_app.accounts.models import Team, User
 from clinic_app.crisis.models import CrisisList, Evaluation, Review, Score, Site, StoredModel
@@ -16,6 +18,13 @@ FREEZE, TRAIN = "freeze_crisis_lists", "train_crisis_models"
 
 def site_of(synthetic: bool) -> Site:
     return Site.objects.select_related("model").get_or_create(synthetic=synthetic)[0]
+
+
+def records_to(synthetic: bool) -> date:
+    """Today, or the day to which the slowest regular feed is complete. Later crises may not have come yet."""
+    # Through the teams, because the app that keeps the feeds is a layer above this one.
+    fed = Team.objects.filter(synthetic=synthetic, feeds__source__late_after_days__isnull=False)
+    return fed.aggregate(day=Min("feeds__complete_to"))["day"] or timezone.localdate()
 
 
 def open_periods() -> QuerySet[TeamPeriod]:

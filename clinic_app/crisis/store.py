@@ -14,7 +14,7 @@ from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.core.errors import Refusal
 from clinic_app.crisis.models import CrisisList, Evaluation, Site, StoredModel
-from clinic_app.crisis.selectors import TRAIN, figures_for, finished_evaluations, has_failed
+from clinic_app.crisis.selectors import TRAIN, figures_for, finished_evaluations, has_failed, records_to
 from clinic_app.jobs.models import Job, Priority
 from clinic_app.jobs.services import enqueue
 from ml_engine.crisis.modelfile import Model, ModelFileError, read_model
@@ -32,7 +32,6 @@ def request_training(
     actor: User | None,
     site: Site,
     test_from: date | None = None,
-    records_to: date | None = None,
     other: StoredModel | None = None,
 ) -> Evaluation:
     unfinished = Evaluation.objects.filter(synthetic=site.synthetic, finished_at=None)
@@ -42,7 +41,7 @@ def request_training(
     new = {
         "criteria": site.criteria,
         "test_from": test_from,
-        "records_to": records_to,
+        "records_to": records_to(site.synthetic),
         "other": other,
         "requested_by": actor,
     }

@@ -10,7 +10,6 @@ from django.views.decorators.http import require_POST
 
 from clinic_app.accounts.guard import SignedInRequest, guard
 from clinic_app.accounts.roles import Can
-from clinic_app.accounts.selectors import teams_known_to
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.chart.crisis.evaluation import Results
@@ -19,7 +18,6 @@ from clinic_app.core.errors import Refusal
 from clinic_app.core.submission import form_page, posted
 from clinic_app.crisis import selectors, store
 from clinic_app.crisis.models import Evaluation, StoredModel
-from clinic_app.exchange.selectors import complete_to
 from clinic_app.jobs.models import Lane
 from clinic_app.jobs.selectors import workers_stalled
 
@@ -73,10 +71,7 @@ def train(request: SignedInRequest) -> HttpResponse:
     form = TrainingForm(posted(request), site)
 
     def save() -> str:
-        records_to = complete_to(teams_known_to(request.user).values_list("pk", flat=True))
-        started = store.request_training(
-            actor=request.user, site=site, records_to=records_to, **form.cleaned_data
-        )
+        started = store.request_training(actor=request.user, site=site, **form.cleaned_data)
         return reverse("crisis_evaluation", args=[started.pk])
 
     return form_page(

@@ -2,6 +2,7 @@ from django.urls import reverse
 
 from clinic_app.crisis.selectors import frozen_lists, reviews_of
 from clinic_app.crisis.services import request_list
+from clinic_app.exchange.models import Source
 from tests.builders import days_ago, make_patient, run_jobs
 
 
@@ -14,6 +15,13 @@ def had_crisis(team, days, name="Sample", **fields):
     patient = make_patient(team, family_name=name, **fields)
     add_visit(patient, days, "crisis")
     return patient
+
+
+def feed(team, days_behind, late_after_days=2):
+    source = Source.objects.create(
+        name=f"Feed {days_behind}", late_after_days=late_after_days, synthetic=False
+    )
+    return source.feeds.create(team=team, kind="visits", complete_to=days_ago(days_behind))
 
 
 def freeze(team):

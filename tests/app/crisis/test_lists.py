@@ -20,7 +20,7 @@ from clinic_app.jobs.models import Job
 from clinic_app.records import care, notes
 from ml_engine.crisis.calendar import day_of
 from tests.api_client import api_of
-from tests.app.crisis.making import add_visit, age, freeze, had_crisis, names_on, review
+from tests.app.crisis.making import add_visit, age, feed, freeze, had_crisis, names_on, review
 from tests.builders import days_ago, make_patient, make_team, make_user, run_jobs, signed_in, write_note
 
 LIST = reverse("crisis_list")
@@ -168,6 +168,24 @@ def test_a_death_or_transfer_since_freezing_is_flagged_and_ends_outreach(team, o
     assert not dead.actions.exists()
 
 
+def test_a_former_team_learns_only_of_the_transfer_and_its_old_lists_name_nobody(team, other_team, browser):
+    moved = had_crisis(team, 20, "Moved")
+    made = freeze(team)
+    review(browser, made, moved, verdict="agree", comment="Seems unwell")
+    leave(moved, to=other_team)
+    moved.death_date = days_ago(0)
+    moved.save()
+    pages = [reverse(route, args=[made.pk]) for route in ("crisis_dated", "crisis_minutes")]
+    for page in (browser.get(url).text for url in pages):
+        assert all(words in page for words in ("MOVED", "Transferred"))
+        assert not any(words in page for words in ("Died", "Last crisis", "Seems unwell"))
+    age(made, 7)
+    freeze(team)
+    for page in (browser.get(url).text for url in pages):
+        assert "A former patient" in page
+        assert not any(words in page for words in ("MOVED", moved.number, "Last crisis", "Seems unwell"))
+
+
 def test_who_is_in_crisis_or_just_discharged_is_up_to_the_minute(team, browser):
     listed, inpatient = had_crisis(team, 20, "Listed"), make_patient(team, family_name="Home")
     stay = add_visit(inpatient, 30, "inpatient")
@@ -241,6 +259,10 @@ def test_the_page_counts_how_often_the_list_was_right(team, browser):
     freeze(team)
     assert "Not known yet" in browser.get(LIST).text, "the records do not reach four weeks on"
     add_visit(right, 1)
+    late = feed(team, 10)
+    freeze(team)
+    assert "Not known yet" in browser.get(LIST).text, "a feed does not reach four weeks on"
+    late.delete()
     freeze(team)
     assert "<b>1 of 2</b> places on the list, and for <b>1 of 2</b>" in browser.get(LIST).text
 

@@ -18,7 +18,7 @@ from ml_engine.crisis.definition import DEFAULT
 from ml_engine.crisis.modelfile import read_model
 from ml_engine.crisis.study import run_study
 from ml_engine.synthetic.sites import TELLING, generate_site
-from tests.app.crisis.making import freeze, had_crisis
+from tests.app.crisis.making import feed, freeze, had_crisis
 from tests.builders import days_ago, make_user, run_jobs, signed_in
 
 MODELS, DEFINITION = reverse("crisis_models"), reverse("crisis_definition")
@@ -108,6 +108,21 @@ def test_crisis_evaluate_prints_the_figures_and_keeps_nothing(history):
     assert list(printed["models"]) == ["baseline", "structured"]
     assert all(each["auroc"] > 0.55 and each["weekly"]["auroc"]["sd"] for each in printed["models"].values())
     assert not StoredModel.objects.exists()
+
+
+def test_weeks_beyond_the_slowest_feed_are_neither_learned_nor_measured(history, team, monkeypatch):
+    def weeks_measured():
+        call_command("crisis_evaluate", "--test-from", str(days_ago(250)), stdout=(out := StringIO()))
+        return json.loads(out.getvalue())["patient_weeks"]
+
+    feed(team, 400, late_after_days=None)
+    with_a_one_off_load = weeks_measured()
+    feed(team, 70)
+    assert weeks_measured() < with_a_one_off_load
+    freeze(team)
+    monkeypatch.setattr(store, "NIGHT", range(24))
+    store.request_due_training()
+    assert Evaluation.objects.get().records_to == days_ago(70)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from django.core.management import BaseCommand, CommandError
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.crisis.models import Evaluation
-from clinic_app.crisis.selectors import site_of
+from clinic_app.crisis.selectors import records_to, site_of
 from clinic_app.crisis.store import imported_models
 from clinic_app.crisis.training import report_on
 from clinic_app.records.models import Patient
@@ -42,6 +42,7 @@ class Command(BaseCommand):
             synthetic=site.synthetic,
             criteria=site.criteria,
             test_from=first_day,
+            records_to=records_to(site.synthetic),
             other=imported_models(site).first(),
         )
         variants = list(VARIANTS) if "all" in models else models

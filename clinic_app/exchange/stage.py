@@ -87,7 +87,8 @@ class Stage:
         self.db.execute("CREATE INDEX row_by_patient ON rows (kind, patient, day)")
         self.db.execute(
             "INSERT INTO rows (kind, key, patient, file, line, as_of, fields)"
-            " SELECT 'care', patient, patient, '', 0, '', json_object('earliest', min(day))"
+            " SELECT 'care', patient, patient, '', 0, '',"
+            " json_object('earliest', min(day) FILTER (WHERE kind != 'periods'))"
             " FROM rows WHERE patient != '' GROUP BY patient"
         )
         for kind in STEPS:

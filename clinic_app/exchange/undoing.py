@@ -45,11 +45,14 @@ def put_back(run: Import, changes: list[Change]) -> None:
     for change in changes:
         record = MODELS[change.kind].objects.filter(pk=change.record_id).first()
         if record and change.before:
+            version = record.version
             kept += not restore(ledger, record, patients[change.patient_id], change)
+            if record.version == version:
+                change.after = {}  # Tells `untouched` that undoing it wrote nothing.
         if change.link_id and (link := Link.objects.filter(pk=change.link_id).first()):
             restore_link(link, change)
         change.undone = True
-        change.save(update_fields=["undone"])
+        change.save(update_fields=["undone", "after"])
     settle_responsibilities(patients)
     ledger.close()
     run.move(rows_done=run.rows_done + len(changes), kept=run.kept + kept)
@@ -119,9 +122,11 @@ def take_out(run: Import, kind: str, links: list[Link]) -> None:
 def untouched(model: Any, pks: list[int]) -> dict[int, Any]:
     """An import's change and its undoing each advance the version. Any other advance is an edit."""
     undone = Change.objects.filter(kind=KIND_OF[model], record_id__in=pks, undone=True)
-    undone_changes = Counter(pk for pk, before in undone.values_list("record_id", "before") if before)
+    advances: Counter[int] = Counter()
+    for pk, before, after in undone.values_list("record_id", "before", "after"):
+        advances[pk] += bool(before) + bool(after)
     records = model.objects.filter(pk__in=pks)
-    return {each.pk: each for each in records if each.version <= 1 + 2 * undone_changes[each.pk]}
+    return {each.pk: each for each in records if each.version <= 1 + advances[each.pk]}
 
 
 def remove_periods(ledger: Ledger, periods: dict[int, TeamPeriod], patients: dict[int, Patient]) -> None:

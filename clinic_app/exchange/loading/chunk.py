@@ -52,6 +52,7 @@ class Chunk:
         self.staged = stage.get("patients", self.keys)
         self.refused_patients = stage.refused("patients", self.keys)
         self.rejected_patients = stage.get("rejected_patients", self.keys)
+        self.rejected_periods = stage.get("rejected_periods", self.keys)
         self.with_periods = stage.patients_with("periods", self.keys)
         holds = Hold.objects.filter(source=run.source, decision="", key__in=self.keys).order_by("raised_at")
         self.holds = {hold.key: hold for hold in holds}

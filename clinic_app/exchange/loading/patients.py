@@ -64,6 +64,11 @@ class Patients(Loader):
         return self.update(row, patient, patient, sent, None)
 
     def register(self, row: Row, number: str, sent: Values) -> str:
+        if row.key in self.chunk.rejected_periods and row.key not in self.chunk.with_periods:
+            period = self.chunk.rejected_periods[row.key]
+            raise Refusal(
+                f"The patient's team is not known until {period.file}, line {period.line} is mended."
+            )
         self.claim(row, number, None)
         values = self.defaults | self.values_for(sent, None, linked=False) | {"number": number}
         patient = Patient(synthetic=self.chunk.run.source.synthetic, **typed(Patient, values))

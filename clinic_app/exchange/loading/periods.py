@@ -70,7 +70,10 @@ class Periods(Loader):
     def existing(self, row: Row, patient: Patient, sent: Values) -> Any:
         periods = self.periods[patient.pk]
         same = (p for p in periods if p.pk and (p.team_id, str(p.start)) == (sent["team_id"], sent["start"]))
-        return next(same, None) or next((period for period in periods if period.assumed), None)
+        # One team's history of a patient must not take them off another's caseload.
+        ours = (self.chunk.team_id, sent["team_id"])
+        assumed = (p for p in periods if p.assumed and (p.team_id in ours or self.chunk.run.any_team))
+        return next(same, None) or next(assumed, None)
 
     def values_for(self, news: Values, record: Any, *, linked: bool) -> Values:
         if record and record.assumed:

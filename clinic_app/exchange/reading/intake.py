@@ -10,7 +10,7 @@ from typing import Any
 
 from clinic_app.core.errors import Refusal
 from clinic_app.exchange.models import Import, Problem
-from clinic_app.exchange.reading.cells import Cells, coded, note_text
+from clinic_app.exchange.reading.cells import Cells, coded, note_text, squeezed
 from clinic_app.exchange.rows import (
     IDENTITY,
     MAX_LISTED_PROBLEMS,
@@ -70,6 +70,13 @@ class Intake:
             self.reject(origin.file, line, str(refusal), cells)
             if table.kind == "patients":
                 self.keep_identity(table, cells, origin, line)
+            elif table.kind == "periods" and squeezed(cells["team"]) != squeezed(self.run.team_name):
+                # Without their period, a new patient would fall to the importing team.
+                with suppress(Refusal):
+                    key = origin.cells.value(table.columns["patient_id"], cells["patient_id"])
+                    self.stage.add(
+                        Row("rejected_periods", key, "", None, {}, origin.file, line, origin.as_of)
+                    )
 
     def keep_identity(self, table: Table, cells: dict[str, str], origin: Origin, line: int) -> None:
         """A patient row that cannot be loaded may still show that its id now means someone else."""
@@ -96,6 +103,9 @@ class Intake:
                 if not excused:
                     raise Refusal("The note is empty." if name == "text" else f"{name} is empty.")
                 del values[columns[name].field]
+        # Found this early because a period that is staged opens another team's patient to the import.
+        if table.kind == "periods" and values.get("end") and values["end"] < values["start"]:
+            raise Refusal("The end is before the start.")
         if values.get("code"):
             values["system"], values["code"] = coded(values.get("system", ""), values["code"])
         key = values.pop(table.key, "") if table.key else ""

@@ -260,3 +260,12 @@ def test_the_chart_says_when_rows_are_held(load, browser, decide):
     assert "are held back" in browser.get(url).text
     decide("discard")
     assert "are held back" not in browser.get(url).text
+
+
+def test_undoing_two_imports_keeps_what_a_third_has_written_since(load, undo):
+    for text in ("First.", "Second.", "Third."):
+        load(note(text))
+    *_, first, second, _ = Import.objects.order_by("pk")
+    undo(second)
+    undo(first)
+    assert texts() == ["Third."]

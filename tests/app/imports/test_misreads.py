@@ -117,3 +117,23 @@ def test_a_remembered_date_order_never_overrules_the_one_given(load):
     )
     with pytest.raises(CommandError, match="remembered as dmy"):
         load({"notes": f"{NOTES}\nn1,007,03/04/2024,Low mood.\n"}, "--date-order=mdy")
+
+
+def test_one_teams_old_period_leaves_the_patient_with_the_team_that_has_them_now(load):
+    load({"periods": "patient_id,team,start,end\n007,South,2010-01-01,2011-01-01\n"}, team="South")
+    assert [(team, responsible) for team, *_, responsible in periods_of("007")] == [
+        ("South", False),
+        ("North", True),
+    ]
+
+
+def test_a_rejected_period_does_not_open_another_teams_patient(load):
+    load({"periods": "patient_id,team,start,end\n007,South,2024-03-01,2024-01-01\n"} | NOTE, team="South")
+    assert texts() == []
+
+
+def test_a_new_patient_whose_period_is_rejected_does_not_fall_to_the_importing_team(load):
+    periods = "patient_id,team,start\n009,South,soon\n010,North,soon\n"
+    report = load({"patients": "patient_id\n009\n010\n", "periods": periods})
+    assert report["patients"] == counts(created=1)
+    assert "team is not known until periods.csv, line 2" in problems()[0]

@@ -34,6 +34,7 @@ class Screen:
 class Reply:
     item: Item
     level: Level | None  # None for a skip.
+    taken_back: Level | None = None  # A disclosure that was selected when Skip was pressed.
 
     @classmethod
     def read(cls, posted: QueryDict, interview: Interview, *, to_patient: bool) -> "Reply | None":
@@ -41,7 +42,8 @@ class Reply:
         item = interview.bank.items.get(posted.get("item", ""))
         if item is None:
             return None
-        if "skip" in posted:
-            return cls(item, None)
         offered = {str(level.value): level for level in item.offered(to_patient=to_patient)}
-        return cls(item, level) if (level := offered.get(posted.get("value", ""))) else None
+        level = offered.get(posted.get("value", ""))
+        if "skip" in posted:
+            return cls(item, None, level if level and level.alert else None)
+        return cls(item, level) if level else None

@@ -68,6 +68,8 @@ def question(request: HttpRequest, key: str, position: int | None = None) -> Htt
         services.finish(actor=None, questionnaire=questionnaire)
         return redirect("patient_resume", key)
     if reply := Reply.read(request.POST, interview, to_patient=True):
+        if reply.taken_back:
+            services.answer(actor=None, questionnaire=questionnaire, item=reply.item, level=reply.taken_back)
         taken = services.answer(actor=None, questionnaire=questionnaire, item=reply.item, level=reply.level)
         if not taken or position is None:
             return redirect("patient_resume", key)

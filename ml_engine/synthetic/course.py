@@ -74,7 +74,7 @@ def draw_course(rng: Random, condition: Table, today: date, current_risk: str) -
 
     # As in life, a minority relapse again and again before they have fully recovered.
     relapse_prone = rng.random() < RELAPSE_PRONE
-    episodes = []
+    episodes: list[Episode] = []
     peak = start + days(rng, 50, condition["days_well"][1] * (1 if relapse_prone else 2))
     while peak < today + timedelta(days=20):
         presentation = weighted(rng, condition["episodes"])

@@ -123,6 +123,12 @@ def test_a_disclosure_joins_a_notes_alert_and_keeps_it_open_when_the_note_is_str
     assert Alert.objects.get().state == "open"
 
 
+def test_a_disclosure_that_is_selected_and_then_skipped_still_alerts(link):
+    phone, first = start_on_phone(link)
+    press(phone, first, item="safety", value=3, skip=1)
+    assert (latest().reported, Alert.objects.count()) == ({"safety": None}, 1)
+
+
 def test_a_disclosure_made_as_the_link_expires_still_alerts(link):
     phone, first = start_on_phone(link)
     Questionnaire.objects.update(expires_at=timezone.now())

@@ -55,5 +55,10 @@ def differs(one: dict[str, Any], other: dict[str, Any], *names: str) -> bool:
 
 
 def names_another_person(known: dict[str, Any], sent: dict[str, Any]) -> bool:
-    """People marry and birth dates get corrected, but both at once suggests a reused id."""
-    return differs(known, sent, "birth_date") and differs(known, sent, "family_name", "given_name", "sex")
+    """People marry and birth dates get corrected, but both at once suggests a reused id.
+
+    So does a wholly new name, in a file that may have no birth dates to tell by.
+    """
+    if differs(known, sent, "birth_date"):
+        return differs(known, sent, "family_name", "given_name", "sex")
+    return differs(known, sent, "family_name") and differs(known, sent, "given_name")

@@ -43,12 +43,16 @@ class Patients(Loader):
         news = self.news_in(row, sent, link)
         # An older row changes nothing, but the notes that come with it may still be someone else's.
         if names_another_person(identity_of(patient), changed_in(sent, link)):
-            self.hold(row, patient, "The name and the date of birth have both changed under one id.")
+            self.hold(
+                row, patient, "The name and the date of birth, or both names, have changed under one id."
+            )
         # A team's extract may go on listing someone whom it has handed over.
         if news or (not self.chunk.may_change(row.key, patient) and not self.was_with_team(patient)):
             self.check_team(row, patient)
         if not news:
             return "unchanged"
+        if self.chunk.team_id not in self.chunk.teams_of.get(patient.pk, {self.chunk.team_id}):
+            self.tally.remarks["Patients of other teams whose details were changed"] += 1
         if "number" in news:
             self.claim(row, news["number"], patient)
         return self.update(row, patient, patient, news, link)

@@ -269,3 +269,9 @@ def test_undoing_two_imports_keeps_what_a_third_has_written_since(load, undo):
     undo(second)
     undo(first)
     assert texts() == ["Third."]
+
+
+def test_a_wholly_new_name_is_held_even_with_no_birth_date(load):
+    load({"patients": "patient_id,given_name,family_name\n007,Zoë,Okafor\n"})
+    report = load({"patients": "patient_id,given_name,family_name\n007,Max,Brandt\n"})
+    assert (report["held"], patient_numbered("007").family_name) == (1, "Okafor")

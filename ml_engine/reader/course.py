@@ -20,6 +20,9 @@ EXAMINATION_SECTIONS = {"mental", "exam"}
 # What is said under these has not happened yet, or not to the patient.
 TIMELESS_SECTIONS = {"plan", "family", "medications"}
 RISK_CATEGORIES = {"Suicidal", "Homicidal"}
+# A note opens with the reason for this contact, before it goes back to the beginning.
+OPENING_SENTENCES = 3
+SENTENCES_TO_NEXT_EPISODE = 4
 
 
 def latest_state(text: str, sentences: Sequence[Sentence], factors: list[Mention]) -> list[Mention]:
@@ -27,7 +30,9 @@ def latest_state(text: str, sentences: Sequence[Sentence], factors: list[Mention
     kept = []
     for factor in factors:
         resolution = next((r for r in RESOLUTIONS.get(factor.code, ()) if course.ends(factor, r)), None)
-        if resolution is None:
+        if factor.code == "suicidal.attempt" and course.is_of_earlier_episode(factor):
+            kept.append(replace(factor, code="suicidal.history_attempt"))
+        elif resolution is None:
             kept.append(factor)
         elif resolution.becomes:
             kept.append(replace(factor, code=resolution.becomes))
@@ -63,6 +68,19 @@ class Course:
             and not says(self.words[answer], "looks_back")
             and is_later(answer, place, resolution)
             for answer in answers
+        )
+
+    def is_of_earlier_episode(self, act: Mention) -> bool:
+        """An act stays current through its own episode, but not once the story jumps to another."""
+        place = self.place_of[act.sentence_start]
+        if place < OPENING_SENTENCES or says(self.words[place], "is_now", "this_contact"):
+            return False
+        following = range(place + 1, min(len(self.words), place + 1 + SENTENCES_TO_NEXT_EPISODE))
+        return any(
+            self.sections[later] == self.sections[place]
+            and says(self.words[later], "long_after")
+            and says(self.words[later], "new_contact")
+            for later in following
         )
 
     def is_later(self, answer: int, place: int, resolution: Resolution) -> bool:

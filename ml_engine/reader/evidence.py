@@ -8,9 +8,12 @@ import numpy as np
 from ml_engine.codebook import FACTORS, Assertion
 from ml_engine.reader.labels import LABELS, parts_of
 
-FACTOR_THRESHOLD = 0.75
-SYNDROME_THRESHOLD = 0.75
-THRESHOLDS = np.array([FACTOR_THRESHOLD if label in FACTORS else SYNDROME_THRESHOLD for label in LABELS])
+THRESHOLD = 0.8
+# These are often written as a bare abbreviation, which the model is less sure of.
+HALLUCINATION_THRESHOLD = 0.6
+THRESHOLDS = np.array(
+    [HALLUCINATION_THRESHOLD if "hallucinations" in label else THRESHOLD for label in LABELS]
+)
 # No label reaches its threshold without one token above this.
 FAINTEST_LOGIT = -4.0
 # Tokens this close to the strongest are evidence even where none is strong.

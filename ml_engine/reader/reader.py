@@ -12,10 +12,11 @@ from ml_engine.reader.forms import form_lines
 from ml_engine.reader.gaf import stated_gaf
 from ml_engine.reader.pack import SHIPPED_MODEL, open_pack
 from ml_engine.text import Sentence, split_sentences
+from ml_engine.text.markup import without_markup
 
 # Raise this with any change that can alter a result while the pack stays the same: splitting,
 # thresholds or rules. Stored analyses are compared by version.
-RULES_REVISION = 2
+RULES_REVISION = 3
 
 
 class Reader:
@@ -54,7 +55,7 @@ class Reader:
     ) -> list[tuple[list[Mention], list[Mention]]]:
         """Each note's factors and syndromes, in text order, before any rule."""
         passages = [
-            Passage(sentence.heading, text[sentence.start : sentence.end])
+            Passage(sentence.heading, without_markup(text[sentence.start : sentence.end]))
             for text, sentences in zip(texts, outlines, strict=True)
             for sentence in sentences
         ]

@@ -69,6 +69,24 @@ def test_ideation_that_returns_is_current():
     assert settled(note) == ["history_ideation", "denied", "ideation"]
 
 
+@pytest.mark.parametrize(
+    ("story", "left"),
+    [
+        (
+            "She {tried to drown=suicidal.attempt}. Five years later she was referred again.",
+            "history_attempt",
+        ),
+        ("She {tried to drown=suicidal.attempt}. Five years later she remained well.", "attempt"),
+        (
+            "She was brought in after {an overdose=suicidal.attempt}. Years later she was readmitted.",
+            "attempt",
+        ),
+    ],
+)
+def test_an_attempt_in_an_earlier_episode_is_history(story, left):
+    assert settled(f"She is a baker. She is married. She has asthma. {story}") == [left]
+
+
 def test_acts_stay():
     assert settled(f"He {{took an overdose=suicidal.attempt}}.\n\nAt discharge: He {NO_SI}.") == [
         "attempt",

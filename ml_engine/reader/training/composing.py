@@ -71,7 +71,8 @@ class Composer:
             if entry not in used or not items:
                 used.append(entry)
                 items.append(entry.marked(state, self.chance))
-        return self.listed(items, "and" if state in ("current", "past", "other") else "or")
+        is_affirmed = state in ("current", "past", "other")
+        return self.listed(items, "and" if is_affirmed or self.chance.random() < 0.3 else "or")
 
     def listed(self, items: list[str], conjunction: str) -> str:
         *rest, last = items

@@ -12,6 +12,7 @@ from clinic_app.analysis.evidence import Evidence
 from clinic_app.analysis.models import Correction, Finding, Reading, Summary, Verdict
 from clinic_app.analysis.selectors import IS_READ
 from clinic_app.analysis.standing import standing_of
+from clinic_app.records.bulk import insert
 from clinic_app.records.models import Note, Patient, Revision
 from ml_engine.codebook.suicidality import suicidality_of
 
@@ -37,7 +38,7 @@ def rewrite_findings(
         for note, reading in zip(notes, readings, strict=True)
     }
     Finding.objects.filter(note__in=notes).delete()
-    Finding.objects.bulk_create((each for note in notes for each in findings[note]), batch_size=2000)
+    insert([each for note in notes for each in findings[note]])
     Summary.objects.bulk_create(
         (summary_of(reading, findings[reading.revision.note]) for reading in readings),
         update_conflicts=True,

@@ -1,4 +1,5 @@
-from dataclasses import astuple
+from dataclasses import fields
+from operator import attrgetter
 
 from django.db import models
 
@@ -7,6 +8,8 @@ from clinic_app.analysis.concepts import kind_of, words_for
 from clinic_app.analysis.evidence import Evidence
 from clinic_app.records.models import Note, Patient, Revision
 from ml_engine.codebook import Kind
+
+as_row = attrgetter(*(field.name for field in fields(Evidence)))
 
 
 class Reading(models.Model):
@@ -23,9 +26,7 @@ class Reading(models.Model):
 
     @classmethod
     def of(cls, revision: Revision, model_version: str, evidence: list[Evidence]) -> "Reading":
-        return cls(
-            revision=revision, model_version=model_version, output=[astuple(each) for each in evidence]
-        )
+        return cls(revision=revision, model_version=model_version, output=[as_row(each) for each in evidence])
 
     @property
     def evidence(self) -> list[Evidence]:

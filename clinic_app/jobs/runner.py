@@ -14,9 +14,9 @@ from clinic_app.jobs.selectors import due_jobs
 LEASE = timedelta(seconds=15)
 RETRY_DELAY = timedelta(seconds=2)
 MAX_ATTEMPTS = 4
-# A batch takes a fraction of a second, which is all that a typed note waits behind bulk work.
-BATCH_JOBS = 64
-BATCH_SIZE = 50_000
+# A batch takes under a second, which is all that a typed note waits behind bulk work.
+BATCH_JOBS = 128
+BATCH_SIZE = 120_000
 
 logger = logging.getLogger(__name__)
 

@@ -12,6 +12,7 @@ from ml_engine.files import InputError
 from ml_engine.files.notes import NoteText, read_entries
 from ml_engine.reader.reader import Reader
 from ml_engine.text import problem_with
+from ml_engine.text.language import is_foreign
 
 # Larger batches find more sentences of one length to run together; smaller ones share out better.
 CHARACTERS_PER_BATCH = 150_000
@@ -44,6 +45,8 @@ def entries_until_unreadable(
                     yield {"id": None, "error": str(entry)}
                 elif problem := problem_with(entry.text):
                     yield {"id": entry.id, "error": f"{path}, note {entry.id}: {problem}"}
+                elif not entry.is_form and is_foreign(entry.text):
+                    yield {"id": entry.id, "error": f"{path}, note {entry.id}: The note is not in English."}
                 else:
                     yield entry
     except InputError as error:

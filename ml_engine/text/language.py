@@ -2,8 +2,7 @@
 
 import re
 from functools import cache
-
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
+from typing import Any
 
 from ml_engine.text.vocabulary import lines_of
 
@@ -21,7 +20,9 @@ MIN_CONFIDENCE = 0.6
 
 
 @cache
-def identifier() -> LanguageIdentifier:
+def identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 

@@ -37,6 +37,13 @@ def test_a_bad_note_is_named_in_one_line_and_the_rest_are_read(tmp_path):
     assert "note a: The note is empty" in line
 
 
+def test_a_note_in_another_language_is_refused_and_not_reported_as_empty(tmp_path):
+    path = tmp_path / "nota.txt"
+    path.write_text("La paciente refiere ánimo bajo y no duerme desde hace semanas. Tiene ideas de muerte.")
+    finished = analyze(path)
+    assert (finished.stdout, "not in English" in finished.stderr) == ("", True)
+
+
 def test_the_web_process_loads_no_model_library():
     heavy = "{'torch', 'transformers', 'onnxruntime', 'sklearn', 'xgboost'}"
     script = f"import sys, clinic_app.config.wsgi; print({heavy} & set(sys.modules))"

@@ -10,7 +10,7 @@ from tests.journeys.live import Site, wait_for
 from tests.journeys.screens import assert_accessible, picture, sign_in
 
 NOTE = """\
-Home visit 🙂 with his partner present.
+Home visit with his partner present.
 
 HPI: Low mood for six weeks. He wakes at 4 am and cannot get back to sleep. He has lost 5 kg without \
 trying. Denies SI. His partner says that he talked about killing himself yesterday. He has left the \
@@ -105,18 +105,18 @@ def test_paste_chart_and_correct(demo, page):
     finding(page, "Suicidal ideation").get_by_role("button", name="Confirm").click()
     expect(finding(page, "Suicidal ideation")).to_contain_text("Confirmed by")
 
+    page.get_by_role("link", name="Edit").click()
+    page.get_by_label("Note", exact=True).fill("Seen 🙂 at noon.\n" + NOTE.replace("is slow", "is very slow"))
+    page.get_by_role("button", name="Save note").click()
+    expect(finding(page, "Blunted affect")).to_be_visible()
+    expect(page.locator("#review")).to_contain_text("Speech is slow.")
+
     # "left" follows an emoji, which the browser counts as two and the server as one.
     select_words(page, "left")
     page.locator("#add-selection").click()
     page.get_by_label("Search the findings").fill("apathy")
     page.get_by_role("dialog").get_by_role("button", name="Avolition or apathy").click()
     expect(finding(page, "Avolition or apathy").locator("q b")).to_have_text("left")
-
-    page.get_by_role("link", name="Edit").click()
-    page.get_by_label("Note", exact=True).fill("Seen at noon.\n" + NOTE.replace("is slow", "is very slow"))
-    page.get_by_role("button", name="Save note").click()
-    expect(finding(page, "Blunted affect")).to_be_visible()
-    expect(page.locator("#review")).to_contain_text("Speech is slow.")
 
     page.get_by_role("link", name="Chart", exact=True).click()
     expect(page.locator("#changes")).to_contain_text("Blunted affect")

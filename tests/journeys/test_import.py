@@ -67,7 +67,10 @@ def test_upload_map_preview_import_hold_and_undo(site, page, tmp_path):
     expect(page.get_by_text("has no column for")).to_be_visible()
     check(page, "question")
     page.get_by_role("link", name="Columns and dates of extract.zip/caseload.csv").click()
-    page.get_by_label("This file holds").select_option("Patients")
+    page.wait_for_load_state()
+    for table in ("Visits", "Patients"):
+        page.get_by_label("This file holds").select_option(table)
+        expect(page.locator("#mapping h2")).to_have_text(table)
     expect(page.get_by_label("Family name")).to_have_value("Surname")
     page.get_by_label("Patient id").select_option("Case")
     press(page, "Save and check again", until="Needs an answer")

@@ -28,6 +28,13 @@ def record(actor: Party | None, event: Event, patient: Party | None = None, **de
     entry(actor, event, patient, **detail).save()
 
 
+def record_for_clinic(actor: Party | None, event: Event, *, synthetic: bool, **detail: Any) -> None:
+    """For scheduled work, which may have neither a user nor a patient to say which clinic it belongs to."""
+    unsaved = entry(actor, event, **detail)
+    unsaved.synthetic = synthetic
+    unsaved.save()
+
+
 def record_reads(actor: Party, event: Event, patient_ids: Iterable[int], **detail: Any) -> None:
     AuditEntry.objects.bulk_create(
         AuditEntry(user_id=actor.pk, event=event, patient_id=each, detail=detail, synthetic=actor.synthetic)

@@ -84,9 +84,12 @@ def freeze(crisis_list: CrisisList, scores: list[Score]) -> None:
         frozen_lists().filter(team=crisis_list.team_id, date__gte=crisis_list.week).update(superseded=True)
         crisis_list.frozen_at = timezone.now()
         crisis_list.save()
-        entry = audit.entry(crisis_list.requested_by, Event.CRISIS_LIST_FROZEN, list_id=crisis_list.pk)
-        entry.synthetic = crisis_list.team.synthetic
-        entry.save()
+        audit.record_for_clinic(
+            crisis_list.requested_by,
+            Event.CRISIS_LIST_FROZEN,
+            synthetic=crisis_list.team.synthetic,
+            list_id=crisis_list.pk,
+        )
 
 
 def note_records(lists: list[CrisisList], caseloads: dict[int, list[int]], scorer: Scorer) -> None:

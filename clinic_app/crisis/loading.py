@@ -78,14 +78,13 @@ def load_records(synthetic: bool, concepts_since: date | None) -> Records:
 def note_columns() -> dict[str, Any]:
     """An edited note's present text was not known until the edit."""
     edit = models.Revision.objects.filter(note=OuterRef("pk"), number=OuterRef("revision_number"))
-    is_read = IS_READ & Q(summary__is_readable=True)
     return {
         "note": "pk",
         "recorded": Case(
             When(revision_number=1, then=F("recorded_at")), default=Subquery(edit.values("saved_at"))
         ),
-        "suicidality": Case(When(is_read, then=F("summary__suicidality_level"))),
-        "gaf": Case(When(is_read, then=F("summary__stated_gaf"))),
+        "suicidality": Case(When(IS_READ, then=F("summary__suicidality_level"))),
+        "gaf": Case(When(IS_READ, then=F("summary__stated_gaf"))),
     }
 
 

@@ -65,8 +65,10 @@ def evaluate(evaluation_id: int) -> None:
                 headline = {name: figures["models"][variant][name] for name in HEADLINE}
                 ours = replace(model, origins=[*model.origins, str(site.origin)], synthetic=site.synthetic)
                 keep(ours, variant, evaluation=evaluation, figures=headline)
-        entry = audit.entry(
-            evaluation.requested_by, Event.MODEL_TRAINED, model="crisis", evaluation_id=evaluation.pk
+        audit.record_for_clinic(
+            evaluation.requested_by,
+            Event.MODEL_TRAINED,
+            synthetic=site.synthetic,
+            model="crisis",
+            evaluation_id=evaluation.pk,
         )
-        entry.synthetic = site.synthetic
-        entry.save()

@@ -11,13 +11,15 @@ class Can(StrEnum):
     HANDLE_ALERTS = auto()
     EXPORT = auto()
     MANAGE_MODELS = auto()
+    LABEL = auto()
+    RESEARCH = auto()
     IMPORT = auto()
     ADMINISTER = auto()
 
 
 ROLES = {
     "clinician": {Can.VIEW_CHART, Can.EDIT_RECORD, Can.CORRECT_FINDINGS, Can.HANDLE_ALERTS, Can.EXPORT},
-    "expert": {Can.VIEW_CHART, Can.CORRECT_FINDINGS, Can.EXPORT, Can.MANAGE_MODELS},
-    "researcher": set(),
+    "expert": {Can.VIEW_CHART, Can.CORRECT_FINDINGS, Can.EXPORT, Can.MANAGE_MODELS, Can.LABEL},
+    "researcher": {Can.RESEARCH},
     "administrator": {Can.ADMINISTER, Can.IMPORT, Can.MANAGE_MODELS},
 }

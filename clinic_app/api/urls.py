@@ -1,6 +1,6 @@
 from django.urls import path
 
-from clinic_app.api import crisis, docs, imports, screening
+from clinic_app.api import cohorts, crisis, docs, imports, labelling, modelling, screening
 from clinic_app.api.analyze import Analyze
 from clinic_app.api.codebook import Codebook
 from clinic_app.api.corrections import Corrections
@@ -29,4 +29,7 @@ urlpatterns = [
     *imports.urlpatterns,
     *crisis.urlpatterns,
     *screening.urlpatterns,
+    *labelling.urlpatterns,
+    *modelling.urlpatterns,
+    *cohorts.urlpatterns,
 ]

@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 import environ
 import tzlocal
 
+from clinic_app.accounts.settings import *  # noqa: F403
+from clinic_app.accounts.settings import ACCOUNT_APPS, ACCOUNT_MIDDLEWARE
 from clinic_app.api.settings import *  # noqa: F403
 from clinic_app.api.settings import API_APPS
 from clinic_app.config.home import data_folder, kept_secret, private_file
@@ -32,15 +34,23 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     *API_APPS,
+    *ACCOUNT_APPS,
     "clinic_app.core",
     "clinic_app.audit",
     "clinic_app.jobs",
     "clinic_app.accounts",
+    "clinic_app.registry",
+    "clinic_app.vocabulary",
     "clinic_app.records",
     "clinic_app.alerts",
     "clinic_app.analysis",
     "clinic_app.screening",
     "clinic_app.crisis",
+    "clinic_app.annotation",
+    "clinic_app.validation",
+    "clinic_app.functioning",
+    "clinic_app.cohorts",
+    "clinic_app.operations",
     "clinic_app.exchange",
     "clinic_app.exports",
     "clinic_app.chart",
@@ -58,7 +68,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "clinic_app.accounts.guard.DenyUnguardedRoutes",
+    *ACCOUNT_MIDDLEWARE,
 ]
 ROOT_URLCONF = "clinic_app.config.urls"
 TEMPLATES = [
@@ -102,16 +112,6 @@ FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 BROKER_URL = env.str("CELERY_BROKER_URL", "")
 BROKER_FOLDER = HOME / "broker"
 
-AUTH_USER_MODEL = "accounts.User"
-PASSWORD_HASHERS = ["django.contrib.auth.hashers.Argon2PasswordHasher"]
-AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
-    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
-]
-LOGIN_URL = LOGOUT_REDIRECT_URL = "sign_in"
-LOGIN_REDIRECT_URL = "home"
-SESSION_COOKIE_AGE = 12 * 60 * 60
-SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 CSRF_FAILURE_VIEW = "clinic_app.core.views.form_expired"
 # Plotly styles its own SVG inline; scripts stay strict.

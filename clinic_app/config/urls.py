@@ -14,6 +14,13 @@ urlpatterns = [
     path("", include("clinic_app.chart.crisis.urls")),
     path("", include("clinic_app.chart.exports.urls")),
     path("", include("clinic_app.chart.screening.urls")),
+    path("", include("clinic_app.chart.labelling.urls")),
+    path("", include("clinic_app.chart.modelling.urls")),
+    path("", include("clinic_app.chart.vocabulary.urls")),
+    path("", include("clinic_app.chart.functioning.urls")),
+    path("", include("clinic_app.chart.cohorts.urls")),
+    path("", include("clinic_app.chart.access.urls")),
+    path("", include("clinic_app.operations.urls")),
 ]
 
 handler400 = "clinic_app.core.views.bad_request"

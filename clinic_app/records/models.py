@@ -31,6 +31,12 @@ class Patient(Record):
     sex = models.CharField(max_length=10, choices=Sex, blank=True)
     ethnicity = models.CharField(max_length=100, blank=True)
     death_date = models.DateField("date of death", null=True, blank=True)
+    research_opt_out = models.BooleanField(
+        "opted out of research",
+        default=False,
+        db_default=False,
+        help_text="Left out of cohorts, labelling, training and research exports.",
+    )
     synthetic = models.BooleanField(default=False, editable=False)
 
     # Derived, so that a caseload can be searched and sorted without touching its notes.

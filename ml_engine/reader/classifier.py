@@ -4,10 +4,12 @@ import hashlib
 import json
 import re
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ml_engine.reader.evidence import Finding, locate, sentence_scores
 from ml_engine.reader.graphs import Encoder, Gate
@@ -39,17 +41,27 @@ class Passage(NamedTuple):
         return bool(MAY_BE_RISK.search(f"{self.heading} {self.text}".lower()))
 
 
+class Read(NamedTuple):
+    findings: tuple[Finding, ...] = ()
+    gist: Any = None  # What `condense` made of the sentence; None if the gate stopped it.
+
+
+# Lets another model share the encoder's pass: it turns each sentence's token states into something small.
+Condense = Callable[[list[np.ndarray]], Sequence[Any]]
+
+
 class SentenceClassifier:
-    def __init__(self, pack: Pack, threads: int) -> None:
+    def __init__(self, pack: Pack, threads: int, condense: Condense | None = None) -> None:
         from tokenizers import Tokenizer
 
         speller = Speller(**json.loads((pack.folder / LEXICON).read_bytes()))
         self.pieces = WordPieces(Tokenizer.from_file(str(pack.folder / TOKENIZER)), speller)
         self.gate = Gate(pack.folder / GATE)
         self.encoder = Encoder(pack.folder / ENCODER, threads)
-        self.cache: OrderedDict[bytes, tuple[Finding, ...]] = OrderedDict()
+        self.condense = condense
+        self.cache: OrderedDict[bytes, Read] = OrderedDict()
 
-    def findings(self, passages: Sequence[Passage]) -> list[tuple[Finding, ...]]:
+    def read(self, passages: Sequence[Passage]) -> list[Read]:
         keys = {passage: passage.key for passage in passages}
         found = {passage: self.cache[key] for passage, key in keys.items() if key in self.cache}
         for step in in_steps([passage for passage in keys if passage not in found]):
@@ -61,17 +73,19 @@ class SentenceClassifier:
             self.cache.popitem(last=False)
         return [found[passage] for passage in passages]
 
-    def classify(self, passages: list[Passage]) -> dict[Passage, tuple[Finding, ...]]:
-        found: dict[Passage, tuple[Finding, ...]] = dict.fromkeys(passages, ())
+    def classify(self, passages: list[Passage]) -> dict[Passage, Read]:
+        found = dict.fromkeys(passages, Read())
         tokens = [self.pieces.encode(*passage) for passage in passages]
         passes = [
             bool(sentence.body) and (odds >= GATE_ODDS or passage.may_be_risk)
             for passage, sentence, odds in zip(passages, tokens, self.gate.odds(tokens), strict=True)
         ]
-        every_logit = self.encoder.logits(list(compress(tokens, passes)))
-        for passage, logits in zip(compress(passages, passes), every_logit, strict=True):
-            if scores := sentence_scores(logits):
-                found[passage] = locate(passage.text, self.pieces.word_bounds(passage.text), logits, scores)
+        encoded = self.encoder.encode(list(compress(tokens, passes)))
+        gists = self.condense([each.states for each in encoded]) if self.condense else [None] * len(encoded)
+        for passage, (logits, _), gist in zip(compress(passages, passes), encoded, gists, strict=True):
+            scores = sentence_scores(logits)
+            bounds = self.pieces.word_bounds(passage.text) if scores else []
+            found[passage] = Read(locate(passage.text, bounds, logits, scores), gist)
         return found
 
 

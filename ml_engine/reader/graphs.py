@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -60,13 +60,20 @@ class Gate:
         return np.add.reduceat(token_odds.ravel(), bounds.ravel())[::2]
 
 
+class Encoded(NamedTuple):
+    """A row for each token of a sentence's body."""
+
+    logits: np.ndarray
+    states: np.ndarray
+
+
 class Encoder:
     """The transformer, which gives each token a logit for each label."""
 
     def __init__(self, path: Path, threads: int) -> None:
         self.session = open_session(path, threads)
 
-    def logits(self, sentences: Sequence[Tokens]) -> list[np.ndarray]:
+    def encode(self, sentences: Sequence[Tokens]) -> list[Encoded]:
         """Only windows of one length share a run. With no padding, none can affect another."""
         windows = [list(sentence.windows()) for sentence in sentences]
         places = defaultdict(list)
@@ -82,10 +89,12 @@ class Encoder:
                 in_heading = np.arange(length) < np.array(
                     [[window.heading_length] for window in run.values()]
                 )
-                (logits,) = self.session.run(None, {"ids": ids, "in_heading": in_heading.astype(np.int64)})
-                for (place, window), row in zip(run.items(), logits, strict=True):
-                    scored[place] = row[window.scored]
+                outputs = self.session.run(None, {"ids": ids, "in_heading": in_heading.astype(np.int64)})
+                for (place, window), *results in zip(run.items(), *outputs, strict=True):
+                    scored[place] = [result[window.scored] for result in results]
         return [
-            np.concatenate([scored[index, part] for part in range(len(each))])
+            Encoded(
+                *map(np.concatenate, zip(*(scored[index, part] for part in range(len(each))), strict=True))
+            )
             for index, each in enumerate(windows)
         ]

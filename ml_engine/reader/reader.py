@@ -59,7 +59,7 @@ class Reader:
             for text, sentences in zip(texts, outlines, strict=True)
             for sentence in sentences
         ]
-        findings = iter(self.classifier.findings(passages))
+        findings = (each.findings for each in self.classifier.read(passages))
         notes = []
         for sentences in outlines:
             found = rules.in_text_order(

@@ -113,7 +113,8 @@ def export_encoder(tagger: Tagger, samples: Iterable[Batch], path: Path) -> None
     states = graph.embed(tagger.encoder.embeddings)
     for layer in tagger.encoder.encoder.layer:
         states = graph.transform(states, layer)
-    graph.save(graph.add("Add", graph.add("MatMul", states, tagger.label_weights.T), tagger.bias), path)
+    logits = graph.add("Add", graph.add("MatMul", states, tagger.label_weights.T), tagger.bias)
+    graph.save([logits, states], path)
 
 
 @torch.no_grad()
@@ -126,4 +127,4 @@ def export_gate(gate: GateNetwork, path: Path) -> None:
         mixed = graph.add("Conv", states, kernel, layer.get_parameter("bias"), pads=[1, 1])
         states = graph.add("Add", states, graph.add("Relu", mixed))
     logits = graph.add("Conv", states, gate.topics.weight[..., None], gate.topics.bias)
-    graph.save(graph.add("ReduceSum", graph.add("Exp", logits), np.array([1])), path)
+    graph.save([graph.add("ReduceSum", graph.add("Exp", logits), np.array([1]))], path)

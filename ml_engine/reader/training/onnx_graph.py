@@ -43,8 +43,8 @@ class Graph:
         rows = self.add("Cast", self.add("Gather", whole, ids), to=TensorProto.FLOAT)
         return self.add("Mul", rows, self.add("Gather", scales[:, None], ids))
 
-    def save(self, result: str, path: Path) -> None:
-        outputs = [helper.make_tensor_value_info(result, TensorProto.FLOAT, None)]
+    def save(self, results: list[str], path: Path) -> None:
+        outputs = [helper.make_tensor_value_info(result, TensorProto.FLOAT, None) for result in results]
         graph = helper.make_graph(self.nodes, path.stem, self.inputs, outputs, self.constants)
         versions = [helper.make_opsetid("", 18), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
         onnx.save(helper.make_model(graph, opset_imports=versions, ir_version=9), path)

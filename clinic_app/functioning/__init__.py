@@ -1,0 +1,1 @@
+"""Training and using the functioning estimate on a site's own notes."""

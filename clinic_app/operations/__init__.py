@@ -1,0 +1,1 @@
+"""Checks, metrics, backups and moves, for whoever runs the servers."""

@@ -1,0 +1,1 @@
+"""Every trained model's versions, and which is in use."""

@@ -1,0 +1,1 @@
+"""Measuring and retraining the reader on a site's own labels."""

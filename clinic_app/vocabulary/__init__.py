@@ -1,0 +1,1 @@
+"""A site's additions to the codebook."""

@@ -1,10 +1,9 @@
 """Running the reader on stored notes."""
 
-from functools import cache
-
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from clinic_app.analysis.active import active_reader
 from clinic_app.analysis.evidence import evidence_in
 from clinic_app.analysis.findings import rewrite_findings
 from clinic_app.analysis.models import Reading
@@ -14,18 +13,18 @@ from ml_engine.reader import Reader
 from ml_engine.text.language import is_foreign
 
 
-@cache
-def active_reader() -> Reader:
-    return Reader()
-
-
 def current_revisions() -> QuerySet[Revision]:
     return Revision.objects.filter(number=F("note__revision_number"))
 
 
 def read_notes(note_ids: list[int]) -> None:
     """Reads the notes that the active model has not read, and refreshes the findings of them all."""
-    reader = active_reader()
+    worlds = Note.objects.filter(pk__in=note_ids).values_list("pk", "patient__synthetic")
+    for synthetic in {synthetic for _, synthetic in worlds}:
+        read_with(active_reader(synthetic), [pk for pk, world in worlds if world == synthetic])
+
+
+def read_with(reader: Reader, note_ids: list[int]) -> None:
     revisions = list(current_revisions().filter(note__in=note_ids).select_related("note"))
     earlier = Reading.objects.in_bulk([revision.pk for revision in revisions])
     up_to_date = {pk: reading for pk, reading in earlier.items() if reading.model_version == reader.version}

@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from clinic_app.accounts.roles import Can
-from clinic_app.analysis.reading import active_reader
+from clinic_app.analysis.active import active_reader
 from clinic_app.api.fields import Input, NoteText
 from clinic_app.api.guard import GuardedView
 from clinic_app.api.notes import SuicidalitySerializer
@@ -76,6 +76,6 @@ class Analyze(GuardedView):
         with turn_to_read():
             if not values["is_form"] and is_foreign(values["text"]):
                 raise Refusal("The text was not read: it is not in English.")
-            reader = active_reader()
+            reader = active_reader(self.actor.synthetic)
             (analysis,) = (reader.read_forms if values["is_form"] else reader.read)([values["text"]])
         return Response({"model_version": reader.version, **analysis.as_json()})

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clinic_app.alerts.models import Alert
-from clinic_app.analysis import reading
+from clinic_app.analysis import active
 from clinic_app.analysis.evidence import Evidence, SplitText
 from clinic_app.analysis.models import Correction, Reading
 from clinic_app.analysis.selectors import upheld_findings
@@ -53,13 +53,13 @@ def reanalyse_with(monkeypatch, *mentions):
 
         read_forms = read
 
-    monkeypatch.setattr(reading, "Reader", LaterReader)
-    reading.active_reader.cache_clear()
+    monkeypatch.setattr(active, "Reader", LaterReader)
+    active.loaded_reader.cache_clear()
     try:
         call_command("reanalyze")
         run_jobs()
     finally:
-        reading.active_reader.cache_clear()
+        active.loaded_reader.cache_clear()
     assert Reading.objects.get().model_version == "later"
 
 

@@ -4,8 +4,9 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from clinic_app.analysis.active import active_reader
 from clinic_app.analysis.models import Reading
-from clinic_app.analysis.reading import active_reader, read_notes
+from clinic_app.analysis.reading import read_notes
 from clinic_app.analysis.selectors import progress_of
 from clinic_app.jobs import registry, runner
 from clinic_app.jobs.models import Job, Lane, Priority
@@ -63,7 +64,7 @@ def test_one_failing_note_holds_up_no_other_and_keeps_out_of_the_log(
     patient, administrator, monkeypatch, caplog
 ):
     texts = ["Low mood.", "A private matter.", "Denies SI."]
-    read = active_reader().read
+    read = active_reader(synthetic=False).read
 
     def fragile(batch):
         if texts[1] in batch:
@@ -72,7 +73,7 @@ def test_one_failing_note_holds_up_no_other_and_keeps_out_of_the_log(
 
     add_notes(actor=None, drafts=[(Note(patient=patient, date=days_ago(0)), text) for text in texts])
     with monkeypatch.context() as patch:
-        patch.setattr(active_reader(), "read", fragile)
+        patch.setattr(active_reader(synthetic=False), "read", fragile)
         patch.setattr(caplog.handler, "formatter", runner.logger.root.handlers[0].formatter)
         for _ in range(runner.MAX_ATTEMPTS):
             run_jobs()
@@ -95,14 +96,14 @@ def test_a_job_that_runs_twice_reads_its_note_once(patient):
 
 
 def test_a_note_revised_while_it_is_being_read_ends_with_the_new_texts_findings(patient, monkeypatch):
-    note, read = write_note(patient, "Denies SI.", read=False), active_reader().read
+    note, read = write_note(patient, "Denies SI.", read=False), active_reader(synthetic=False).read
 
     def interrupted(texts):
         if texts == ["Denies SI."]:
             edit_note(actor=None, note=note, text="Affect is flat.", seen_version=1, fields=[])
         return read(texts)
 
-    monkeypatch.setattr(active_reader(), "read", interrupted)
+    monkeypatch.setattr(active_reader(synthetic=False), "read", interrupted)
     run_jobs()
     assert [each.code for each in note.findings.all()] == ["affect.flat"]
 

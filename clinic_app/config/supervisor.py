@@ -12,8 +12,10 @@ GRACE = 5
 
 
 class Supervisor:
-    def __init__(self, commands: dict[str, list[str]]) -> None:
+    def __init__(self, commands: dict[str, list[str]], on_demand: dict[str, Callable[[], bool]]) -> None:
+        """A command named in `on_demand` is started only when its function says so, and may end."""
         self.commands = commands
+        self.on_demand = on_demand
         self.children: dict[str, subprocess.Popen[bytes]] = {}
         self.stopping = threading.Event()
 
@@ -21,7 +23,8 @@ class Supervisor:
         for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(each, lambda *_: self.stopping.set())
         for name in self.commands:
-            self._start(name)
+            if name not in self.on_demand:
+                self._start(name)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -49,9 +52,15 @@ class Supervisor:
                     return
                 print(f"The {name} stopped. Starting it again.", file=sys.stderr)
                 self._start(name)
+            for name, wanted in self.on_demand.items():
+                if not self._is_running(name) and wanted():
+                    self._start(name)
 
     def _dead(self) -> list[str]:
-        return [name for name, child in self.children.items() if child.poll() is not None]
+        return [name for name in self.commands if name not in self.on_demand and not self._is_running(name)]
+
+    def _is_running(self, name: str) -> bool:
+        return name in self.children and self.children[name].poll() is None
 
     def _start(self, name: str) -> None:
         self.children[name] = subprocess.Popen(

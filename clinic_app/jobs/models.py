@@ -6,14 +6,24 @@ class Priority(models.IntegerChoices):
     INTERACTIVE = 0  # Someone is looking at the page.
     RECENT = 1  # Bulk work that can still raise an alert.
     BACKLOG = 2
-    LONG = 3  # Seconds to hours in one piece, such as an import or training.
+    LONG = 3  # Seconds to minutes in one piece, such as an import or an export.
+    TRAINING = 4  # Minutes to hours.
 
 
 class Lane(models.TextChoices):
-    """Long jobs have workers of their own, so that a note and its alert never wait behind one."""
+    """Each has workers of its own: a note never waits behind an import, nor an import behind training."""
 
     NOTES = "notes"
     LONG = "long"
+    TRAINING = "training"
+
+    @classmethod
+    def of(cls, priority: int) -> "Lane":
+        return {Priority.LONG: cls.LONG, Priority.TRAINING: cls.TRAINING}.get(Priority(priority), cls.NOTES)
+
+    @property
+    def priorities(self) -> list[Priority]:
+        return [each for each in Priority if Lane.of(each) == self]
 
 
 class Job(models.Model):

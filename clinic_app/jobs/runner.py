@@ -53,7 +53,7 @@ def claim_batch(lane: Lane) -> list[Job]:
 
 def leading_batch(queue: list[Job]) -> list[Job]:
     """A job that was tried before runs alone: it may be the one that killed its worker."""
-    if not queue or queue[0].attempts or queue[0].priority == Priority.LONG:
+    if not queue or queue[0].attempts or queue[0].priority >= Priority.LONG:
         return queue[:1]
     first, *rest = queue
     batch, size = [first], first.size

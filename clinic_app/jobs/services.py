@@ -20,7 +20,7 @@ def enqueue(kind: str, sizes: Mapping[int, int], priority: Priority) -> None:
         Job(kind=kind, subject_id=subject_id, size=size, priority=priority)
         for subject_id, size in sizes.items()
     )
-    transaction.on_commit(partial(wake_worker, Lane.LONG if priority == Priority.LONG else Lane.NOTES))
+    transaction.on_commit(partial(wake_worker, Lane.of(priority)))
 
 
 def retry_failed(jobs: QuerySet[Job]) -> int:

@@ -1,6 +1,8 @@
 """One worker process: Celery, with a sweep beside it and, in the long lane, beat."""
 
 import logging
+import os
+import signal
 import threading
 import time
 import warnings
@@ -13,16 +15,16 @@ from clinic_app.jobs import registry
 from clinic_app.jobs.celery import app, queue_of
 from clinic_app.jobs.models import Lane
 from clinic_app.jobs.runner import Runner
-from clinic_app.jobs.selectors import due_jobs
+from clinic_app.jobs.selectors import due_jobs, open_jobs
 from clinic_app.jobs.services import wake_worker
 
 SWEEP_SECONDS = 2
 logger = logging.getLogger(__name__)
 
 
-def run_worker(lane: Lane) -> None:
+def run_worker(lane: Lane, *, until_idle: bool) -> None:
     app.runner = Runner(lane)
-    threading.Thread(target=sweep_forever, args=[app.runner], name="sweep", daemon=True).start()
+    threading.Thread(target=sweep_forever, args=[app.runner, until_idle], name="sweep", daemon=True).start()
     if lane == Lane.LONG:
         start_beat()
     # Celery's warning about root is about unpickling messages; ours are JSON.
@@ -45,7 +47,7 @@ def start_beat() -> None:
     EmbeddedService(app, thread=True, scheduler_cls=Scheduler).start()
 
 
-def sweep_forever(runner: Runner) -> None:
+def sweep_forever(runner: Runner, until_idle: bool) -> None:
     """Keeps this worker's leases alive, and makes up for lost messages, retries and dead workers."""
     while True:
         try:
@@ -53,6 +55,8 @@ def sweep_forever(runner: Runner) -> None:
             runner.renew_leases()
             if not runner.held and due_jobs(runner.lane).exists():
                 wake_worker(runner.lane)
+            if until_idle and not open_jobs(runner.lane).exists():
+                os.kill(os.getpid(), signal.SIGTERM)
         except Exception:
             logger.exception("The sweep failed")
         time.sleep(SWEEP_SECONDS)

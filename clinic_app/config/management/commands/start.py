@@ -6,13 +6,15 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import connection
+from django.db import Error, connection
 
 from clinic_app.accounts.services import first_administrator
 from clinic_app.config.home import kept_secret
 from clinic_app.config.supervisor import Supervisor
 from clinic_app.demo.loading import demo_is_loaded, load_demo
 from clinic_app.demo.staff import MAIN_USERNAMES, close_demo_accounts, open_demo_accounts
+from clinic_app.jobs.models import Lane
+from clinic_app.jobs.selectors import due_jobs
 from clinic_app.records.models import Patient
 
 HOST = "127.0.0.1"
@@ -42,9 +44,13 @@ class Command(BaseCommand):
 
         commands = {"web server": web_server(port)}
         commands |= {f"worker {n + 1}": [*PYTHON, "clinic_app", "worker"] for n in range(workers)}
+        on_demand = {}
         if workers:
             commands["worker for long jobs"] = [*PYTHON, "clinic_app", "worker", "--lane=long"]
-        with Supervisor(commands) as supervisor:
+            # Training is rare and its libraries are large, so its worker runs only while there is some.
+            commands["trainer"] = [*PYTHON, "clinic_app", "worker", "--lane=training", "--until-idle"]
+            on_demand["trainer"] = training_is_due
+        with Supervisor(commands, on_demand) as supervisor:
             if supervisor.wait_until(lambda: is_serving(port)):
                 self.stdout.write(f"MindChart is running at http://{HOST}:{port}/\n\n{sign_in}\n")
                 self.stdout.write(f"\nData is kept in {settings.HOME}. Press Ctrl-C to stop.")
@@ -78,6 +84,14 @@ class Command(BaseCommand):
 
 def credentials(username: str, password: str) -> str:
     return f"  Username: {username}\n  Password: {password}"
+
+
+def training_is_due() -> bool:
+    try:
+        return due_jobs(Lane.TRAINING).exists()
+    except Error:
+        connection.close()  # The workers report a database that is down; this only has to outlive it.
+        return False
 
 
 def check_free(port: int) -> None:

@@ -9,6 +9,9 @@ from clinic_app.jobs import registry
 from clinic_app.jobs.models import Lane
 from clinic_app.jobs.worker import run_worker
 
+# Pages and typed notes come first on a small machine.
+NICENESS = {Lane.NOTES: 0, Lane.LONG: 5, Lane.TRAINING: 5}
+
 
 class Command(BaseCommand):
     help = "Runs a Celery worker on one core. A site needs one for each lane; start more to read faster."
@@ -16,8 +19,9 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--lane", type=Lane, choices=list(Lane), default=Lane.NOTES)
+        parser.add_argument("--until-idle", action="store_true", help="Stop when the lane has no jobs left.")
 
-    def handle(self, *, lane: Lane, **options: Any) -> None:
+    def handle(self, *, lane: Lane, until_idle: bool, **options: Any) -> None:
         autodiscover_modules("handlers")
         try:
             for prepare in registry.preparations[lane]:
@@ -25,6 +29,5 @@ class Command(BaseCommand):
         except Exception as error:
             # Starting anyway would fail every job that could have waited for a sound worker.
             raise CommandError(f"The worker cannot start: {error}") from error
-        if lane == Lane.LONG:
-            os.nice(5)  # Pages and typed notes come first on a small machine.
-        run_worker(lane)
+        os.nice(NICENESS[lane])
+        run_worker(lane, until_idle=until_idle)

@@ -9,6 +9,7 @@ class Can(StrEnum):
     EDIT_RECORD = auto()
     CORRECT_FINDINGS = auto()
     HANDLE_ALERTS = auto()
+    OPEN_IN_EMERGENCY = auto()
     EXPORT = auto()
     MANAGE_MODELS = auto()
     LABEL = auto()
@@ -18,7 +19,14 @@ class Can(StrEnum):
 
 
 ROLES = {
-    "clinician": {Can.VIEW_CHART, Can.EDIT_RECORD, Can.CORRECT_FINDINGS, Can.HANDLE_ALERTS, Can.EXPORT},
+    "clinician": {
+        Can.VIEW_CHART,
+        Can.EDIT_RECORD,
+        Can.CORRECT_FINDINGS,
+        Can.HANDLE_ALERTS,
+        Can.OPEN_IN_EMERGENCY,
+        Can.EXPORT,
+    },
     "expert": {Can.VIEW_CHART, Can.CORRECT_FINDINGS, Can.EXPORT, Can.MANAGE_MODELS, Can.LABEL},
     "researcher": {Can.RESEARCH},
     "administrator": {Can.ADMINISTER, Can.IMPORT, Can.MANAGE_MODELS},

@@ -37,6 +37,12 @@ class Patient(Record):
         db_default=False,
         help_text="Left out of cohorts, labelling, training and research exports.",
     )
+    # Only those of the patient's teams who are among `named_staff` see the record.
+    restricted = models.BooleanField(default=False, db_default=False, editable=False)
+    # Set on a duplicate, which is also marked as entered in error. Its rows are with that record.
+    merged_into = models.ForeignKey(
+        "self", models.PROTECT, null=True, editable=False, related_name="duplicates", db_index=False
+    )
     synthetic = models.BooleanField(default=False, editable=False)
 
     # Derived, so that a caseload can be searched and sorted without touching its notes.
@@ -54,7 +60,11 @@ class Patient(Record):
                 Upper("number"), "synthetic", condition=Q(in_error=False), name="one_patient_a_number"
             )
         ]
-        indexes = [models.Index(fields=["search_key"], name="patient_by_name")]
+        indexes = [
+            models.Index(fields=["search_key"], name="patient_by_name"),
+            models.Index(fields=["id"], condition=Q(restricted=True), name="restricted_patients"),
+            models.Index(fields=["merged_into"], condition=Q(merged_into__isnull=False), name="duplicates"),
+        ]
 
     def __str__(self) -> str:
         return (
@@ -278,6 +288,85 @@ class Intervention(Record):
 
     def __str__(self) -> str:
         return self.name
+
+
+class NamedStaff(models.Model):
+    patient = models.ForeignKey(Patient, models.CASCADE, related_name="named_staff", db_index=False)
+    user = models.ForeignKey(User, models.PROTECT, related_name="named_for")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["patient", "user"], name="named_once")]
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+
+class EmergencyAccess(models.Model):
+    """Opens one patient's pages to one clinician for a while, and waits for an administrator's review."""
+
+    class Verdict(models.TextChoices):
+        JUSTIFIED = "justified"
+        NOT_JUSTIFIED = "not_justified", "Not justified"
+
+    patient = models.ForeignKey(Patient, models.PROTECT, related_name="emergency_accesses")
+    user = models.ForeignKey(User, models.PROTECT, related_name="emergency_accesses")
+    reason = models.TextField()
+    opened_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    verdict = models.CharField(max_length=15, choices=Verdict, blank=True)
+    reviewed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    reviewed_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"Emergency access {self.pk}"
+
+    @property
+    def is_open(self) -> bool:
+        return self.expires_at > timezone.now()
+
+
+class Merge(models.Model):
+    """What it takes to part a duplicate from the record that it was merged into."""
+
+    duplicate = models.OneToOneField(Patient, models.PROTECT, related_name="merge")
+    merged_by = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    merged_at = models.DateTimeField(default=timezone.now)
+    moved = models.JSONField(help_text="Row ids, by model and field.")
+    before = models.JSONField(help_text="The values that the merge changed.")
+
+    def __str__(self) -> str:
+        return f"Merge {self.pk}"
+
+
+class Erasure(models.Model):
+    """That a patient was erased, by whom and on what ground. It does not say who they were."""
+
+    class Ground(models.TextChoices):
+        REQUEST = "request", "The patient's request"
+        ORDER = "order", "A court's or regulator's order"
+        RETENTION = "retention", "The retention period has ended"
+        MISTAKE = "mistake", "It should never have been stored"
+
+    patient_id = models.BigIntegerField(unique=True)
+    ground = models.CharField(max_length=10, choices=Ground)
+    requested_by = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    requested_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+    rows_removed = models.PositiveIntegerField(default=0)
+    synthetic = models.BooleanField()
+
+    def __str__(self) -> str:
+        return f"Erasure {self.pk}"
+
+
+class Tombstone(models.Model):
+    """The digest of an erased patient's record number, or of a source's id for them or one of their rows."""
+
+    erasure = models.ForeignKey(Erasure, models.CASCADE, related_name="tombstones")
+    digest = models.CharField(max_length=32, unique=True)
+
+    def __str__(self) -> str:
+        return self.digest
 
 
 def spelled(day: date) -> str:

@@ -15,7 +15,7 @@ from ml_engine.reader.evidence import Finding, locate, sentence_scores
 from ml_engine.reader.graphs import Encoder, Gate
 from ml_engine.reader.pack import ENCODER, GATE, LEXICON, TOKENIZER, Pack
 from ml_engine.reader.spelling import Speller
-from ml_engine.reader.tokens import WordPieces
+from ml_engine.reader.tokens import Tokens, WordPieces
 
 GATE_ODDS = 0.15
 CACHED_SENTENCES = 50_000
@@ -73,13 +73,28 @@ class SentenceClassifier:
             self.cache.popitem(last=False)
         return [found[passage] for passage in passages]
 
-    def classify(self, passages: list[Passage]) -> dict[Passage, Read]:
-        found = dict.fromkeys(passages, Read())
-        tokens = [self.pieces.encode(*passage) for passage in passages]
-        passes = [
+    def doubts(self, passages: Sequence[Passage]) -> list[float]:
+        """For each, 1 if some label is as likely as not, down to 0 if the reader is sure of them all."""
+        doubts = dict.fromkeys(passages, 0.0)
+        for step in in_steps(list(doubts)):
+            tokens = [self.pieces.encode(*passage) for passage in step]
+            passes = self.passes_gate(step, tokens)
+            encoded = self.encoder.encode(list(compress(tokens, passes)))
+            for passage, (logits, _) in zip(compress(step, passes), encoded, strict=True):
+                odds = np.exp(logits.astype(float)).sum(axis=0)
+                doubts[passage] = float((4 * odds / (1 + odds) ** 2).max())
+        return [doubts[passage] for passage in passages]
+
+    def passes_gate(self, passages: Sequence[Passage], tokens: Sequence[Tokens]) -> list[bool]:
+        return [
             bool(sentence.body) and (odds >= GATE_ODDS or passage.may_be_risk)
             for passage, sentence, odds in zip(passages, tokens, self.gate.odds(tokens), strict=True)
         ]
+
+    def classify(self, passages: list[Passage]) -> dict[Passage, Read]:
+        found = dict.fromkeys(passages, Read())
+        tokens = [self.pieces.encode(*passage) for passage in passages]
+        passes = self.passes_gate(passages, tokens)
         encoded = self.encoder.encode(list(compress(tokens, passes)))
         gists = self.condense([each.states for each in encoded]) if self.condense else [None] * len(encoded)
         for passage, (logits, _), gist in zip(compress(passages, passes), encoded, gists, strict=True):

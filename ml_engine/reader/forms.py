@@ -1,7 +1,7 @@
 """Structured mental-status forms, which export a (category, sign) row for each thing noted."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ml_engine.codebook import rows_of
 from ml_engine.text import Sentence
@@ -19,9 +19,14 @@ CATEGORY_BY_NAME = {
 }
 
 
-def form_text(rows: Iterable[tuple[str, str]]) -> str:
+def category_named(name: str, site_names: Mapping[str, str] | None = None) -> str | None:
+    """`site_names` has a site's own names, made `plain`. They come before the usual ones."""
+    return (site_names or {}).get(plain(name)) or CATEGORY_BY_NAME.get(plain(name))
+
+
+def form_text(rows: Iterable[tuple[str, str]], site_names: Mapping[str, str] | None = None) -> str:
     """One `Category: sign` line for each row. A category name that is not known is kept as typed."""
-    lines = (f"{CATEGORY_BY_NAME.get(plain(category), category.strip())}: {sign}" for category, sign in rows)
+    lines = (f"{category_named(name, site_names) or name.strip()}: {sign}" for name, sign in rows)
     return "\n".join(" ".join(line.removeprefix(":").split()) for line in lines)
 
 

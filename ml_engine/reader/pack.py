@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from ml_engine.reader.labels import LABELS
 SHIPPED_MODEL = Path(__file__).with_name("model")
 MANIFEST = "manifest.json"
 ENCODER, GATE, TOKENIZER, LEXICON = FILES = ("encoder.onnx", "gate.onnx", "tokenizer.json", "lexicon.json")
+# Only in a pack that a site has taught.
+TAUGHT = "taught.npz"
 
 
 class PackError(Exception):
@@ -20,31 +23,36 @@ class PackError(Exception):
 class Pack:
     folder: Path
     digest: str
+    encoder_digest: str  # Models that read the encoder's states are tied to this. A quick update keeps it.
+    site_codes: tuple[str, ...]  # The site's own factors that it has been taught.
 
 
 def open_pack(folder: Path) -> Pack:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         hashes = hashes_in(folder)
-        damaged = [name for name in FILES if manifest["sha256"][name] != hashes[name]]
-        labels = tuple(manifest["labels"])
+        sealed = manifest["sha256"]
+        damaged = [name for name in (*FILES, TAUGHT) if sealed.get(name) != hashes.get(name)]
+        labels, site_codes = tuple(manifest["labels"]), tuple(manifest.get("site_codes", ()))
     except OSError as error:
         raise PackError(
             f"The reader's model cannot be opened: {error.filename}: {error.strerror}."
         ) from error
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise PackError(f"The reader's model is corrupt: {folder / MANIFEST} is not a manifest.") from error
     if damaged:
         raise PackError(f"The reader's model is corrupt: {folder / damaged[0]} does not match its hash.")
     if labels != LABELS:
         raise PackError(f"The reader's model in {folder} was trained for another codebook.")
-    return Pack(folder, hashlib.sha256("".join(hashes.values()).encode()).hexdigest())
+    digest = hashlib.sha256("".join(hashes.values()).encode()).hexdigest()
+    return Pack(folder, digest, hashes[ENCODER], site_codes)
 
 
-def seal_pack(folder: Path, training: dict[str, object]) -> None:
-    manifest = {"sha256": hashes_in(folder), "training": training, "labels": LABELS}
+def seal_pack(folder: Path, training: dict[str, object], site_codes: Sequence[str] = ()) -> None:
+    manifest = {"sha256": hashes_in(folder), "training": training, "labels": LABELS, "site_codes": site_codes}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
 
 
 def hashes_in(folder: Path) -> dict[str, str]:
-    return {name: hashlib.sha256((folder / name).read_bytes()).hexdigest() for name in FILES}
+    names = (*FILES, TAUGHT) if (folder / TAUGHT).exists() else FILES
+    return {name: hashlib.sha256((folder / name).read_bytes()).hexdigest() for name in names}

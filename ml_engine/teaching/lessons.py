@@ -1,0 +1,43 @@
+"""What an expert has said about one sentence."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ml_engine.codebook import SYNDROMES, Assertion
+
+# Given the share done, from 0 to 1, and the step in words. Whatever it raises cancels the work.
+Progress = Callable[[float, str], None]
+
+
+class TeachingError(Exception):
+    """The reader cannot be taught as asked. The message is written for the user."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """A factor or syndrome that the sentence holds, with the offsets of its evidence if they are known."""
+
+    code: str
+    assertion: Assertion = Assertion.PRESENT
+    span: tuple[int, int] | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.code}:{self.assertion}" if self.code in SYNDROMES else self.code
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """A sentence under its heading, both as the splitter gives them.
+
+    `about` names the codes that the lesson speaks of besides those marked: the sentence holds none of them.
+    None means every code, as in a full labelling. A rejected finding is no marks, about that one code.
+    """
+
+    heading: str
+    text: str
+    marks: tuple[Mark, ...] = ()
+    about: frozenset[str] | None = None
+
+    def speaks_of(self, code: str) -> bool:
+        return self.about is None or code in self.about or any(mark.code == code for mark in self.marks)

@@ -18,15 +18,18 @@ from clinic_app.crisis.services import request_due_lists
 from clinic_app.demo.loading import load_demo
 from clinic_app.jobs.models import Lane
 from clinic_app.jobs.runner import Runner
-from clinic_app.records.models import Diagnosis, Note, Patient, Revision, TeamPeriod, Visit
+from clinic_app.records.models import Diagnosis, Medication, Note, Patient, Revision, TeamPeriod, Visit
 from clinic_app.records.notes import add_notes
+from ml_engine.synthetic.dates import HISTORY
 
 SEED_PATIENTS = 250
+NOTES_A_PATIENT = 20
 COPIED: list[type[Model]] = [
     Patient,
     TeamPeriod,
     Visit,
     Diagnosis,
+    Medication,
     Note,
     Revision,
     Reading,
@@ -39,9 +42,25 @@ COPIED: list[type[Model]] = [
 
 def build(patients: int, password: str) -> None:
     load_demo(password, min(patients, SEED_PATIENTS))
+    add_earlier_contacts(NOTES_A_PATIENT * Patient.objects.count() - Note.objects.count())
     run_jobs(Lane.NOTES)
     if copies := -(-patients // SEED_PATIENTS) - 1:
         multiply(copies)
+
+
+def add_earlier_contacts(count: int) -> None:
+    """Repeats outpatient contacts before the demo's history begins, which lengthens the records."""
+    revisions = Revision.objects.exclude(note__visit__kind=Visit.Kind.INPATIENT).select_related("note__visit")
+    drafts = []
+    for revision in revisions.order_by("note__date", "pk")[:count]:
+        note, visit = revision.note, revision.note.visit
+        assert visit
+        note.pk = visit.pk = None
+        note.date = visit.start = note.date - HISTORY
+        visit.save()
+        note.visit = visit
+        drafts.append((note, revision.text))
+    add_notes(actor=None, drafts=drafts)
 
 
 def add_long_record(patient: Patient, notes: int) -> None:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from clinic_app.accounts.models import Team, User
 from clinic_app.demo.staff import create_staff
 from clinic_app.records.care import responsible_among
-from clinic_app.records.models import Diagnosis, Note, Patient, TeamPeriod, Visit
+from clinic_app.records.models import Diagnosis, Medication, Note, Patient, TeamPeriod, Visit
 from clinic_app.records.notes import add_notes
 from clinic_app.screening.setup import set_demo_contacts
 from ml_engine.synthetic import TEAMS, SyntheticPatient, generate_patients
@@ -19,6 +19,7 @@ from ml_engine.synthetic import TEAMS, SyntheticPatient, generate_patients
 DEMO_PATIENTS = 540
 CHUNK = 600
 PATIENT_FIELDS = ["number", "given_name", "family_name", "birth_date", "sex", "ethnicity", "death_date"]
+PATIENT_FIELDS += ["research_opt_out"]
 VISIT_FIELDS = ["kind", "start", "end", "service", "attended", "cgi_s", "gaf"]
 
 
@@ -44,12 +45,13 @@ def store(
         patient.derive_search_key()
     Patient.objects.bulk_create(patients)
 
-    periods, diagnoses, visits, drafts = [], [], [], []
+    periods, diagnoses, medications, visits, drafts = [], [], [], [], []
     for patient, source in zip(patients, invented, strict=True):
         # With no time of recording, each entry counts as known from its own date, as in an import.
         owned: dict[str, Any] = {"patient": patient, "recorded_at": None}
         periods += periods_of(patient, source, teams, keyworkers)
         diagnoses += [Diagnosis(**owned, **asdict(each)) for each in source.diagnoses]
+        medications += [Medication(**owned, **asdict(each)) for each in source.medications]
         for contact in source.visits:
             visit = Visit(**owned, **values_of(contact, VISIT_FIELDS))
             visits.append(visit)
@@ -59,6 +61,7 @@ def store(
             ]
     TeamPeriod.objects.bulk_create(periods)
     Diagnosis.objects.bulk_create(diagnoses)
+    Medication.objects.bulk_create(medications)
     Visit.objects.bulk_create(visits)
     add_notes(actor=None, drafts=drafts)
 

@@ -1,13 +1,14 @@
 """What a note says. `styles` lays it out."""
 
 from collections.abc import Sequence
+from datetime import date
 from random import Random
 
 from ml_engine.synthetic.banks import Table, bank, weighted
 from ml_engine.synthetic.course import Episode
 from ml_engine.synthetic.dates import age_on
 from ml_engine.synthetic.people import Person
-from ml_engine.synthetic.records import Note
+from ml_engine.synthetic.records import Medication, Note
 from ml_engine.synthetic.state import State
 from ml_engine.synthetic.styles import Draft, Line, lay_out
 
@@ -22,6 +23,7 @@ class Author:
         self.person = person
         self.regimens = iter(person.regimens)
         self.words = person.words | {"medication": next(self.regimens)}
+        self.changes: dict[date, str] = {}  # each later regimen, by the day on which it was prescribed
         self.treated: Episode | None = None  # the last episode for which treatment was stepped up
         self.copyable: tuple[object, list[Line]] = (None, [])
 
@@ -54,6 +56,15 @@ class Author:
         missed = bank("narrative")["missed"]
         text = " ".join(self._line("", wordings).text for wordings in missed["parts"])
         return Note(state.day, missed["author"], text)
+
+    def prescriptions(self, referred: date) -> list[Medication]:
+        """What the notes so far say was prescribed, one drug a row."""
+        regimens = {referred: self.person.regimens[0]} | self.changes
+        return [
+            Medication(drug, start, end)
+            for (start, regimen), end in zip(regimens.items(), [*list(regimens)[1:], None], strict=True)
+            for drug in regimen.split(" with ")
+        ]
 
     def _update_words(self, state: State) -> None:
         self.words["age"] = str(age_on(state.day, self.person.birth_date))
@@ -152,7 +163,7 @@ class Author:
         wordings = bank("narrative")["medication"]
         is_due = state.episode is not self.treated and state.phase in ("acute", "recovering")
         if is_due and setting.get("prescribes") and (regimen := next(self.regimens, None)):
-            self.treated = state.episode
+            self.treated, self.changes[state.day] = state.episode, regimen
             self.words |= {"previous": self.words["medication"], "medication": regimen}
             return self._line("Medication", wordings["changed"])
         return self._line("Medication", wordings["unchanged"])

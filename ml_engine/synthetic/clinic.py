@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from random import Random
 
+from ml_engine.synthetic.author import Author
 from ml_engine.synthetic.banks import TEAMS, bank, weighted
 from ml_engine.synthetic.care import draw_periods, draw_spells
 from ml_engine.synthetic.contacts import draw_contacts
@@ -15,6 +16,7 @@ from ml_engine.synthetic.visits import draw_visits
 
 # Crises are dealt out, not drawn, so that every team has a few alerts and none has a flood.
 PATIENTS_PER_CRISIS = 45
+PATIENTS_PER_OPT_OUT = 47
 
 
 def generate_patients(count: int, today: date, seed: int = 0) -> Iterator[SyntheticPatient]:
@@ -36,7 +38,8 @@ def _patient(rng: Random, index: int, today: date) -> SyntheticPatient:
     course = draw_course(rng, condition, today, current_risk)
     spells = draw_spells(rng, person, course)
     periods = draw_periods(rng, team, person, course, spells)
-    visits = draw_visits(rng, person, course, periods, draw_contacts(rng, person, course, spells))
+    author = Author(rng, person)
+    visits = draw_visits(rng, author, course, periods, draw_contacts(rng, person, course, spells))
     return SyntheticPatient(
         number=f"SYN-{index + 1:06d}",
         given_name=person.given_name,
@@ -45,7 +48,9 @@ def _patient(rng: Random, index: int, today: date) -> SyntheticPatient:
         sex=person.sex,
         ethnicity=person.ethnicity,
         death_date=course.end if course.died else None,
+        research_opt_out=(index + 1) % PATIENTS_PER_OPT_OUT == 0,
         periods=tuple(periods),
         visits=tuple(visits),
         diagnoses=tuple(draw_diagnoses(rng, person, course, spells[0].start, visits)),
+        medications=tuple(author.prescriptions(spells[0].start)),
     )

@@ -10,6 +10,8 @@ from ml_engine.synthetic.course import Course, Episode
 from ml_engine.synthetic.dates import days, working_day
 from ml_engine.synthetic.people import Person
 
+SEEN_NEAR_ADMISSION = 0.7
+
 
 class Contact(NamedTuple):
     day: date
@@ -47,7 +49,12 @@ def _reviews(rng: Random, person: Person, course: Course) -> Iterator[Contact]:
 def _around(rng: Random, episode: Episode) -> Iterator[Contact]:
     yield Contact(episode.noticed, "early")
     if episode.discharge:
+        for days_before in (3, 1):
+            if rng.random() < SEEN_NEAR_ADMISSION:
+                yield Contact(episode.peak - timedelta(days_before), "worsening")
         yield Contact(episode.peak, "admission")
+        if rng.random() < SEEN_NEAR_ADMISSION:
+            yield Contact(episode.peak + timedelta(rng.choice((1, 3))), "ward")
         yield Contact(working_day(episode.peak + days(rng, 5, 10)), "ward")
         yield Contact(episode.discharge, "discharge")
         yield Contact(working_day(episode.discharge + days(rng, 1, 3)), "aftercare")

@@ -41,6 +41,13 @@ class Diagnosis:
 
 
 @dataclass(frozen=True)
+class Medication:
+    name: str
+    start: date
+    end: date | None
+
+
+@dataclass(frozen=True)
 class SyntheticPatient:
     number: str
     given_name: str
@@ -49,6 +56,8 @@ class SyntheticPatient:
     sex: str  # female, male or other
     ethnicity: str
     death_date: date | None
+    research_opt_out: bool
     periods: tuple[Period, ...]
     visits: tuple[Visit, ...]
     diagnoses: tuple[Diagnosis, ...]
+    medications: tuple[Medication, ...]

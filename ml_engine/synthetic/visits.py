@@ -9,18 +9,16 @@ from ml_engine.synthetic.banks import bank, weighted
 from ml_engine.synthetic.care import team_on
 from ml_engine.synthetic.contacts import Contact
 from ml_engine.synthetic.course import Course
-from ml_engine.synthetic.people import Person
 from ml_engine.synthetic.records import Period, Visit
 from ml_engine.synthetic.state import State, observe
 
 
 def draw_visits(
-    rng: Random, person: Person, course: Course, periods: list[Period], contacts: list[Contact]
+    rng: Random, author: Author, course: Course, periods: list[Period], contacts: list[Contact]
 ) -> list[Visit]:
-    author = Author(rng, person)
     visits: list[Visit] = []
     for day, purpose in contacts:
-        state = observe(rng, person, course, day)
+        state = observe(rng, author.person, course, day)
         for step in _steps(rng, purpose, state):
             visit = _hold(rng, author, state, step, team_on(day, periods))
             if bank("contacts")["purposes"][step].get("in_stay"):

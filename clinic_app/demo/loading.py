@@ -45,24 +45,27 @@ def store(
         patient.derive_search_key()
     Patient.objects.bulk_create(patients)
 
-    periods, diagnoses, medications, visits, drafts = [], [], [], [], []
+    periods, diagnoses, medications, visits = [], [], [], []
     for patient, source in zip(patients, invented, strict=True):
         # With no time of recording, each entry counts as known from its own date, as in an import.
         owned: dict[str, Any] = {"patient": patient, "recorded_at": None}
         periods += periods_of(patient, source, teams, keyworkers)
         diagnoses += [Diagnosis(**owned, **asdict(each)) for each in source.diagnoses]
         medications += [Medication(**owned, **asdict(each)) for each in source.medications]
-        for contact in source.visits:
-            visit = Visit(**owned, **values_of(contact, VISIT_FIELDS))
-            visits.append(visit)
-            drafts += [
-                (Note(**owned, visit=visit, date=note.date, author=note.author), note.text)
-                for note in contact.notes
-            ]
+        visits += [(Visit(**owned, **values_of(each, VISIT_FIELDS)), each.notes) for each in source.visits]
     TeamPeriod.objects.bulk_create(periods)
     Diagnosis.objects.bulk_create(diagnoses)
     Medication.objects.bulk_create(medications)
-    Visit.objects.bulk_create(visits)
+    Visit.objects.bulk_create(visit for visit, _ in visits)
+    # Made only now, because a note takes its visit's id when it is made.
+    drafts = [
+        (
+            Note(patient=visit.patient, recorded_at=None, visit=visit, date=note.date, author=note.author),
+            note.text,
+        )
+        for visit, notes in visits
+        for note in notes
+    ]
     add_notes(actor=None, drafts=drafts)
 
 

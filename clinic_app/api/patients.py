@@ -20,7 +20,7 @@ from clinic_app.records.models import Patient, TeamPeriod
 from clinic_app.records.selectors import care_teams
 from clinic_app.records.validation import check_patient
 
-DETAILS = ["number", "family_name", "given_name", "birth_date", "sex", "ethnicity"]
+DETAILS = ["number", "family_name", "given_name", "birth_date", "sex", "ethnicity", "research_opt_out"]
 
 
 class CareSerializer(serializers.ModelSerializer):

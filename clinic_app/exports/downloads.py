@@ -34,11 +34,11 @@ def table_download(selection: Selection, table_name: str, suffix: str) -> Stream
 
 def audited_batches(selection: Selection, table: Table, name: str) -> Iterator[list[Row]]:
     """A few patients at a time, with no transaction held between. Each is logged before their rows leave."""
-    for numbers in selection.batches():
+    for patients in selection.batches():
         rows: list[Row] = []
         exported = set()
-        for patient_id, cells in table.rows(selection.scope(list(numbers))):
-            rows.append([patient_id, numbers[patient_id], *cells])
+        for patient_id, cells in table.rows(selection.scope(list(patients))):
+            rows.append([patient_id, *patients[patient_id], *cells])
             exported.add(patient_id)
         audit.record_reads(selection.actor, Event.EXPORTED, exported, file=name, **selection.limits)
         yield rows

@@ -58,8 +58,8 @@ class Selection:
     def scope(self, patient_ids: list[int] | None = None) -> Scope:
         return Scope(self.patients() if patient_ids is None else patient_ids, self.since, self.until)
 
-    def batches(self) -> Iterator[dict[int, str]]:
-        """The record numbers, by id, of patients who between them have a batch of notes and visits."""
+    def batches(self) -> Iterator[dict[int, tuple[str, int]]]:
+        """The record number and opt-out, by id, of patients who share a batch of notes and visits."""
         sizes: Counter[int] = Counter()
         for entries in (self.scope().notes(), self.scope().visits()):
             sizes.update(dict(entries.values_list("patient").annotate(Count("pk"))))
@@ -67,7 +67,9 @@ class Selection:
         places = zip(ids, accumulate(sizes[each] for each in ids), strict=True)
         for _, batch in groupby(places, key=lambda place: (place[1] - 1) // ENTRIES_A_BATCH):
             # Scoped again, as a patient can be transferred while a long export runs.
-            yield dict(self.patients().filter(pk__in=[pk for pk, _ in batch]).values_list("pk", "number"))
+            patients = self.patients().filter(pk__in=[pk for pk, _ in batch])
+            rows = patients.values_list("pk", "number", "research_opt_out")
+            yield {pk: (number, int(opted_out)) for pk, number, opted_out in rows}
 
     def check(self) -> None:
         if self.since and self.until and self.until < self.since:

@@ -18,6 +18,7 @@ class PatientForm(VersionedForm):
     class Meta:
         model = Patient
         fields = ["number", "family_name", "given_name", "birth_date", "sex", "ethnicity", "death_date"]
+        fields += ["research_opt_out"]
         field_classes = {"birth_date": PastDateField, "death_date": PastDateField}
         help_texts = {"death_date": "Ends the patient's time with every team."}
 

@@ -21,6 +21,10 @@ class Patients(Loader):
         sent = {name: value for name, value in row.values.items() if name not in ("must_exist", "disputed")}
         if not sent.get("number"):
             sent.pop("number", None)
+        # Only a plain "no", from the source that said "yes", takes an opt-out back.
+        opted_out = sent.get("research_opt_out")
+        if not (opted_out or (opted_out is False and link and link.sent.get("research_opt_out"))):
+            sent.pop("research_opt_out", None)
         if sent.get("deceased") is False:
             sent.setdefault("death_date", None)
         elif sent.get("deceased") and not sent.get("death_date"):

@@ -20,6 +20,7 @@ CONTENT_TYPE = "application/fhir+json"
 ENTRIES_A_PIECE = 200
 RESOURCES: list[Callable[[Patient], Iterable[Json]]] = [
     record.patients,
+    record.opt_outs,
     record.encounters,
     record.conditions,
     record.medications,

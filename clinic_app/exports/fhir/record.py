@@ -45,6 +45,20 @@ def patients(patient: Patient) -> Iterator[Json]:
     }
 
 
+def opt_outs(patient: Patient) -> Iterator[Json]:
+    if patient.research_opt_out:
+        yield {
+            "resourceType": "Consent",
+            "id": patient.pk,
+            "status": "active",
+            "scope": concept(f"{HL7}/consentscope", "research"),
+            "category": [concept(f"{HL7}/consentcategorycodes", "research")],
+            "patient": reference("Patient", patient.pk),
+            "policyRule": concept(f"{HL7}/v3-ActCode", "OPTOUT"),
+            "provision": {"type": "deny"},
+        }
+
+
 def encounters(patient: Patient) -> Iterator[Json]:
     for visit in patient.visits.filter(in_error=False).order_by("start", "pk"):
         setting = CLASSES.get(Visit.Kind(visit.kind))

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from clinic_app.exports.formats import parquet, text, xlsx
-from clinic_app.exports.tables.table import Row, Table
+from clinic_app.exports.tables.table import Row, Sheet
 
 
 @dataclass(frozen=True)
 class Format:
     title: str
     content_type: str
-    write: Callable[[Table, Iterable[list[Row]]], Iterator[bytes]]
-    max_rows: Callable[[Table], int] | None = None
+    write: Callable[[Sheet, Iterable[list[Row]]], Iterator[bytes]]
+    max_rows: Callable[[Sheet], int] | None = None
 
 
 FORMATS = {

@@ -8,13 +8,13 @@ from typing import IO
 
 from django.conf import settings
 
-from clinic_app.exports.tables.table import Row, Table, Type
+from clinic_app.exports.tables.table import Row, Sheet, Type
 
 CELLS_A_PART = 2_000_000
 PIECE_BYTES = 256 * 1024
 
 
-def write(table: Table, batches: Iterable[list[Row]]) -> Iterator[bytes]:
+def write(table: Sheet, batches: Iterable[list[Row]]) -> Iterator[bytes]:
     # Imported here, so that a web process pays for it only if someone asks for Parquet.
     import polars as pl
 

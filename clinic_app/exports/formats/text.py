@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from clinic_app.exports.tables.table import Row, Table, Type
+from clinic_app.exports.tables.table import Row, Sheet, Type
 from ml_engine.files.formulas import defused
 
 
-def write(table: Table, batches: Iterable[list[Row]]) -> Iterator[bytes]:
+def write(table: Sheet, batches: Iterable[list[Row]]) -> Iterator[bytes]:
     text_positions = [position for position, column in enumerate(table.columns) if column.type == Type.TEXT]
     # Most cells are codes and labels, which repeat.
     defuse = lru_cache(maxsize=4096)(defused)

@@ -13,7 +13,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from xlsxwriter import Workbook
 
-from clinic_app.exports.tables.table import Row, Table, Type
+from clinic_app.exports.tables.table import Row, Sheet, Type
 
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 SHEET = "xl/worksheets/sheet1.xml"
@@ -25,7 +25,7 @@ DAY_ZERO = date(1899, 12, 30)
 UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def max_rows(table: Table) -> int:
+def max_rows(table: Sheet) -> int:
     return min(SHEET_ROWS - 1, MAX_CELLS // len(table.columns))
 
 
@@ -48,7 +48,7 @@ class Pipe:
         return b"".join(pieces)
 
 
-def write(table: Table, batches: Iterable[list[Row]]) -> Iterator[bytes]:
+def write(table: Sheet, batches: Iterable[list[Row]]) -> Iterator[bytes]:
     parts, date_style = empty_book(table)
     # The stated size of the sheet would be that of the empty table.
     head, end, tail = re.sub(rb"<dimension [^>]*>", b"", parts.pop(SHEET)).partition(b"</sheetData>")
@@ -88,7 +88,7 @@ def text_cell(text: str) -> str:
     return f'<c t="inlineStr"><is><t xml:space="preserve">{written}</t></is></c>'
 
 
-def empty_book(table: Table) -> tuple[dict[str, bytes], int]:
+def empty_book(table: Sheet) -> tuple[dict[str, bytes], int]:
     """The files of a book with the table's headings and a sheet that explains them; the style of dates."""
     buffer = io.BytesIO()
     with Workbook(buffer, {"in_memory": True}) as book:

@@ -31,6 +31,7 @@ class Column:
 PATIENT_COLUMNS = [
     Column("patient_id", Type.ID, "The patient's id in MindChart and its API."),
     Column("record_number", Type.TEXT, "The patient's record number."),
+    Column("research_opt_out", Type.FLAG, "1 if the patient has opted out: leave them out of any research."),
 ]
 VISIT_ID = Column("visit_id", Type.ID, "The visit's id, if there is one.")
 STATUS = Column(
@@ -54,11 +55,21 @@ def note_cells(outcome: Outcome) -> Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class Sheet:
+    """All that a file format needs to know of a table."""
+
     name: str
     title: str
     description: str
     own_columns: list[Column]
+
+    @property
+    def columns(self) -> list[Column]:
+        return self.own_columns
+
+
+@dataclass(frozen=True)
+class Table(Sheet):
     # Each row comes as its patient's id and the cells of `own_columns`, in the order of patients.
     rows: Callable[[Scope], Iterable[tuple[int, Row]]]
     # Between them these have as many rows as the table, and the database can count them.

@@ -11,10 +11,10 @@ from python_calamine import CalamineWorkbook
 
 from clinic_app.exports.formats import FORMATS, parquet
 from clinic_app.exports.tables import TABLES
-from clinic_app.exports.tables.table import Column, Table, Type
+from clinic_app.exports.tables.table import PATIENT_COLUMNS, Column, Sheet, Type
 
-TABLE = Table(
-    "all", "All", "Every type.", [Column(each.name, each, "A column.") for each in Type], None, None
+TABLE = Sheet(
+    "all", "All", "Every type.", PATIENT_COLUMNS[:2] + [Column(each.name, each, "A column.") for each in Type]
 )
 ROWS = [
     [1, "007", "=1+1 Zoë 🙂", 2**40, 1, 45, 0.25, date(1959, 3, 4)],

@@ -35,7 +35,7 @@ from ml_engine.crisis.periods import split
 from ml_engine.crisis.report import Report
 from ml_engine.crisis.study import Study, Trainer, run_study
 from ml_engine.crisis.training import Choice, fit
-from ml_engine.crisis.variants import BASELINE, EXTENDED, RETRAINED, STRUCTURED
+from ml_engine.crisis.variants import BASELINE, EXTENDED, RETRAINED, STRUCTURED, TRANSFERRED
 from ml_engine.crisis.weeks import Weeks, labelled_weeks
 from ml_engine.synthetic.sites import COMMUNITY, HOSPITAL, Profile, generate_site
 
@@ -128,6 +128,7 @@ def lists(options: argparse.Namespace) -> Figures:
     from clinic_app.accounts.models import Team, User
     from clinic_app.crisis import freezing, selectors, services, store
     from clinic_app.records.models import Patient
+    from clinic_app.registry.services import activate
 
     call_command("migrate", verbosity=0)
     if Patient.objects.filter(synthetic=False).exists() or Patient.objects.exists() != options.reuse:
@@ -140,9 +141,12 @@ def lists(options: argparse.Namespace) -> Figures:
             cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "ANALYZE")
     model = largest_model()
     results: Figures = {"patients": Patient.objects.count(), "features": len(model.features)}
-    site = selectors.site_of(synthetic=True)
-    for name, site.model in ((BASELINE, None), ("full", store.keep(replace(model, synthetic=True), "full"))):
-        site.save()
+    expert = User.objects.get_or_create(username="modeller", is_expert=True, synthetic=True)[0]
+    # Kept as another site's, which may be used untested.
+    fullest = store.keep(replace(model, synthetic=True), TRANSFERRED)
+    for name, version in ((BASELINE, None), ("full", fullest)):
+        if version != selectors.site_of(synthetic=True).model:
+            activate(actor=expert, kind=fullest.kind, version=version)
         for team in teams:
             services.request_list(actor=None, team=team)
         results[name] = timed(lambda: freezing.freeze_requested(synthetic=True))

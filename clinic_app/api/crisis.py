@@ -27,7 +27,7 @@ class CrisisScoreSerializer(serializers.ModelSerializer):
     date = serializers.DateField(source="crisis_list.date")
     superseded = serializers.BooleanField(source="crisis_list.superseded", help_text="Made again that week.")
     method = serializers.ChoiceField(list(VARIANTS), source="crisis_list.variant")
-    model_version = serializers.CharField(source="crisis_list.model.version", allow_null=True)
+    model_version = serializers.CharField(source="crisis_list.model.name", allow_null=True)
     score = serializers.FloatField(source="value", allow_null=True, help_text="Null if not scored.")
     probability = serializers.FloatField(
         allow_null=True, help_text="Of a crisis beginning within 28 days. The baseline gives none."

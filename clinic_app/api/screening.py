@@ -72,7 +72,7 @@ class QuestionnaireSerializer(serializers.ModelSerializer):
     stage2 = StageSerializer(source="shown.stage2", allow_null=True)
     answers = AnswerSerializer(source="shown.entries", many=True)
     bank_version = serializers.CharField(source="bank.version")
-    forms_version = serializers.CharField(source="forms.version", allow_null=True)
+    forms_version = serializers.CharField(source="forms.name", allow_null=True)
     validated_on = FormCardSerializer(source="shown.forms.card", allow_null=True)
 
     class Meta:

@@ -2,6 +2,7 @@ import calendar
 import uuid
 from dataclasses import asdict
 from datetime import date, timedelta
+from functools import cached_property
 from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -12,6 +13,8 @@ from clinic_app.accounts.models import Team, User
 from clinic_app.alerts.models import Action
 from clinic_app.core.models import Versioned
 from clinic_app.records.models import Patient, spelled
+from clinic_app.registry.models import Kind, ModelVersion
+from clinic_app.registry.selectors import active_version
 from ml_engine.crisis.definition import DEFAULT, Definition
 from ml_engine.crisis.variants import BASELINE, LIST_SIZE, VARIANTS
 
@@ -29,7 +32,6 @@ class Site(Versioned):
     criteria = models.JSONField(default=default_criteria)
     # Travels in exported models, so that the site's own is never measured as if it were another's.
     origin = models.UUIDField(default=uuid.uuid4)
-    model = models.ForeignKey("StoredModel", models.PROTECT, null=True, related_name="+")
 
     class Meta:
         verbose_name = "setting"
@@ -40,6 +42,11 @@ class Site(Versioned):
     @property
     def definition(self) -> Definition:
         return Definition(**self.criteria)
+
+    @cached_property
+    def model(self) -> ModelVersion | None:
+        """None for the baseline."""
+        return active_version(Kind.CRISIS, self.synthetic)
 
 
 class Schedule(Versioned):
@@ -71,7 +78,8 @@ class Evaluation(models.Model):
     criteria = models.JSONField()
     test_from = models.DateField(null=True)
     records_to = models.DateField(null=True, help_text="The day to which the slowest feed is complete.")
-    other = models.ForeignKey("StoredModel", models.PROTECT, null=True, related_name="+")
+    other = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
+    trained = models.ManyToManyField(ModelVersion, related_name="+")
     requested_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     requested_at = models.DateTimeField(auto_now_add=True)
     progress = models.CharField(max_length=100, blank=True)
@@ -90,22 +98,6 @@ class Evaluation(models.Model):
         return f"Evaluation {self.pk}"
 
 
-class StoredModel(models.Model):
-    """Trained here, with the figures of its evaluation; or imported, with neither."""
-
-    synthetic = models.BooleanField()
-    variant = models.CharField(max_length=20)
-    version = models.CharField(max_length=60)
-    sha256 = models.CharField(max_length=64)
-    file = models.FileField(upload_to="models/crisis")
-    evaluation = models.ForeignKey(Evaluation, models.PROTECT, null=True, related_name="models")
-    figures = models.JSONField(default=dict)
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return f"{VARIANTS[self.variant].label} ({self.version})"
-
-
 class CrisisList(Versioned):
     """A team's list. It is being made until `frozen_at` is set; from then its scores never change."""
 
@@ -114,7 +106,7 @@ class CrisisList(Versioned):
     frozen_at = models.DateTimeField(null=True)
     date = models.DateField()
     week = models.DateField(help_text="The day on which this week's list was due.")
-    model = models.ForeignKey(StoredModel, models.PROTECT, null=True, related_name="+")
+    model = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
     previous = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
     superseded = models.BooleanField(default=False, help_text="Another list was made in the same week.")
     size = models.PositiveSmallIntegerField(default=LIST_SIZE)
@@ -137,7 +129,7 @@ class CrisisList(Versioned):
 
     @property
     def variant(self) -> str:
-        return self.model.variant if self.model else BASELINE
+        return self.model.data["variant"] if self.model else BASELINE
 
     @property
     def method(self) -> str:

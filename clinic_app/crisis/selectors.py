@@ -8,16 +8,17 @@ from django.db.models import Min, Q, QuerySet
 from django.utils import timezone
 
 from clinic_app.accounts.models import Team, User
-from clinic_app.crisis.models import CrisisList, Evaluation, Review, Score, Site, StoredModel
+from clinic_app.crisis.models import CrisisList, Evaluation, Review, Score, Site
 from clinic_app.jobs.models import Job
 from clinic_app.records.models import TeamPeriod
-from ml_engine.crisis.variants import TRANSFERRED
+from clinic_app.registry.models import ModelVersion
+from ml_engine.crisis.variants import BASELINE, TRANSFERRED
 
 FREEZE, TRAIN = "freeze_crisis_lists", "train_crisis_models"
 
 
 def site_of(synthetic: bool) -> Site:
-    return Site.objects.select_related("model").get_or_create(synthetic=synthetic)[0]
+    return Site.objects.get_or_create(synthetic=synthetic)[0]
 
 
 def records_to(synthetic: bool) -> date:
@@ -78,19 +79,19 @@ def finished_evaluations(site: Site) -> QuerySet[Evaluation]:
     return finished.filter(criteria=site.criteria).order_by("-pk")
 
 
-def figures_for(site: Site, model: StoredModel | None) -> dict[str, Any] | None:
+def figures_for(site: Site, model: ModelVersion | None) -> dict[str, Any] | None:
     """What the site's own test period showed of a model, or of the baseline."""
     reported = finished_evaluations(site).filter(report__isnull=False)
     if model:
-        reported = reported.filter(Q(pk=model.evaluation_id) if model.evaluation_id else Q(other=model))
+        reported = reported.filter(Q(trained=model) | Q(other=model))
     if not (evaluation := reported.first()):
         return None
     report: Any = evaluation.report
-    variant = model.variant if model else "baseline"
+    variant = model.data["variant"] if model else BASELINE
     return report["models"][variant] | {"evaluation": evaluation.pk, "period": report["periods"]["test"]}
 
 
-def proposal(site: Site) -> StoredModel | None:
+def proposal(site: Site) -> ModelVersion | None:
     """The best of the latest evaluation, if it beat the baseline and none of that evaluation is in use."""
     evaluation = finished_evaluations(site).filter(report__isnull=False).first()
     if not evaluation or not evaluation.report:
@@ -99,8 +100,8 @@ def proposal(site: Site) -> StoredModel | None:
     return None if site.model in candidates.values() else candidates.get(evaluation.report["proposed"])
 
 
-def models_of(evaluation: Evaluation) -> dict[str, StoredModel]:
-    trained = {model.variant: model for model in evaluation.models.all()}
+def models_of(evaluation: Evaluation) -> dict[str, ModelVersion]:
+    trained = {model.data["variant"]: model for model in evaluation.trained.all()}
     return trained | ({TRANSFERRED: evaluation.other} if evaluation.other else {})
 
 

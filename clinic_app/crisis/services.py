@@ -19,6 +19,9 @@ from clinic_app.jobs.models import Job, Priority
 from clinic_app.jobs.services import enqueue, retry_failed
 from clinic_app.records.locks import lock_patients
 from clinic_app.records.models import Patient
+from clinic_app.registry.models import Kind
+from clinic_app.registry.selectors import active_version
+from clinic_app.registry.services import activate
 from ml_engine.crisis.definition import Definition
 
 RETRY_AFTER = timedelta(hours=1)
@@ -91,6 +94,8 @@ def define_crisis(*, actor: User, site: Site, seen_version: int, definition: Def
     """A model has learned one meaning of "crisis", so a change of it goes back to the baseline."""
     site.advance_from(seen_version)
     if changed := [name for name, value in asdict(definition).items() if value != site.criteria[name]]:
-        site.criteria, site.model = asdict(definition), None
+        site.criteria = asdict(definition)
         site.save()
+        if active_version(Kind.CRISIS, site.synthetic):
+            activate(actor=actor, kind=Kind.CRISIS, version=None, reason="A crisis was defined anew.")
         audit.record(actor, Event.SETTINGS_CHANGED, setting="crisis definition", fields=changed)

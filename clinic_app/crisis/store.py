@@ -1,10 +1,8 @@
-"""The site's models: asking for training, keeping, importing and putting to use."""
+"""The site's models: asking for training, keeping them in the registry, and importing."""
 
-import hashlib
 from datetime import date, timedelta
 from typing import Any
 
-from django.core.files.base import ContentFile
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -13,14 +11,23 @@ from clinic_app.accounts.models import User
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.core.errors import Refusal
-from clinic_app.crisis.models import CrisisList, Evaluation, Site, StoredModel
-from clinic_app.crisis.selectors import TRAIN, figures_for, finished_evaluations, has_failed, records_to
+from clinic_app.crisis.models import CrisisList, Evaluation, Site
+from clinic_app.crisis.selectors import TRAIN, finished_evaluations, has_failed, records_to
 from clinic_app.jobs.models import Job, Priority
 from clinic_app.jobs.services import enqueue
+from clinic_app.registry import files
+from clinic_app.registry.models import Kind, ModelVersion
+from clinic_app.registry.selectors import versions
+from clinic_app.registry.services import register
 from ml_engine.crisis.modelfile import Model, ModelFileError, read_model
-from ml_engine.crisis.variants import TRANSFERRED
+from ml_engine.crisis.variants import TRANSFERRED, VARIANTS
 
-# Training can hold the worker for long jobs for many minutes, so unasked it waits for the night.
+FILE = "model.json"
+CARD = (
+    "Gradient-boosted trees that estimate the chance of a crisis beginning within 28 days, from {} features."
+    " It orders a team's caseload for a weekly meeting, and is not a clinician's assessment of risk."
+)
+# Training takes many minutes of a processor, so unasked it waits for the night.
 NIGHT = range(1, 5)
 TRAIN_EVERY = timedelta(weeks=13)
 TRY_EVERY = timedelta(weeks=2)
@@ -32,7 +39,7 @@ def request_training(
     actor: User | None,
     site: Site,
     test_from: date | None = None,
-    other: StoredModel | None = None,
+    other: ModelVersion | None = None,
 ) -> Evaluation:
     unfinished = Evaluation.objects.filter(synthetic=site.synthetic, finished_at=None)
     if (earlier := unfinished.first()) and has_failed(TRAIN, earlier.pk):
@@ -50,7 +57,7 @@ def request_training(
     )
     if not created:
         raise Refusal("A training is under way. Wait for it to finish.")
-    enqueue(TRAIN, {evaluation.pk: 0}, Priority.LONG)
+    enqueue(TRAIN, {evaluation.pk: 0}, Priority.TRAINING)
     return evaluation
 
 
@@ -68,30 +75,28 @@ def request_due_training() -> None:
             request_training(actor=None, site=site, other=imported_models(site).first())
 
 
-def imported_models(site: Site) -> QuerySet[StoredModel]:
-    return StoredModel.objects.filter(synthetic=site.synthetic, evaluation=None).order_by("-pk")
+def imported_models(site: Site) -> QuerySet[ModelVersion]:
+    return versions(Kind.CRISIS, site.synthetic).filter(data__variant=TRANSFERRED)
 
 
-def keep(model: Model, variant: str, **fields: Any) -> StoredModel:
-    data = model.to_bytes()
-    sha256 = hashlib.sha256(data).hexdigest()
-    version = f"{timezone.localdate():%Y.%m.%d}-{sha256[:8]}"
-    file = ContentFile(data, name=f"{sha256}.json")
-    return StoredModel.objects.create(
-        synthetic=model.synthetic, variant=variant, version=version, sha256=sha256, file=file, **fields
+def keep(model: Model, variant: str, data: dict[str, Any] | None = None, **fields: Any) -> ModelVersion:
+    return register(
+        Kind.CRISIS,
+        {FILE: model.to_bytes()},
+        synthetic=model.synthetic,
+        method=VARIANTS[variant].label,
+        data={"variant": variant} | (data or {}),
+        card=CARD.format(len(model.features)),
+        **fields,
     )
 
 
-def contents_of(stored: StoredModel) -> bytes:
-    with stored.file.open("rb") as file:
-        data = file.read()
-    if hashlib.sha256(data).hexdigest() != stored.sha256:
-        raise ModelFileError(f"The file of model {stored.version} has changed since it was stored.")
-    return data
+def contents_of(stored: ModelVersion) -> bytes:
+    return files.contents(stored, FILE)
 
 
 @transaction.atomic
-def import_model(*, actor: User, site: Site, data: bytes) -> StoredModel:
+def import_model(*, actor: User, site: Site, data: bytes) -> ModelVersion:
     try:
         model = read_model(data)
     except ModelFileError as error:
@@ -101,31 +106,8 @@ def import_model(*, actor: User, site: Site, data: bytes) -> StoredModel:
         raise Refusal(f"This model was fitted to {kind} records. Synthetic and real are kept apart.")
     if str(site.origin) in model.origins:
         raise Refusal("This model was trained here, so this site's records cannot test it as another site's.")
-    if imported_models(site).filter(sha256=hashlib.sha256(model.to_bytes()).hexdigest()).exists():
+    if imported_models(site).filter(sha256=files.hash_of(model.to_bytes())).exists():
         raise Refusal("This model has been imported already.")
-    stored = keep(model, TRANSFERRED)
-    audit.record(actor, Event.MODEL_IMPORTED, model="crisis", version=stored.version)
+    stored = keep(model, TRANSFERRED, created_by=actor)
+    audit.record(actor, Event.MODEL_IMPORTED, model="crisis", version=stored.name)
     return stored
-
-
-def objection_to(site: Site, model: StoredModel) -> str:
-    """Why the model may not rank patients, or nothing. A new site may use another's untested."""
-    figures = figures_for(site, model)
-    if model.synthetic != site.synthetic:
-        return "Synthetic and real are kept apart."
-    if model.evaluation_id and not figures:
-        return "This model was trained for an earlier definition of a crisis. Train again."
-    if figures and not figures.get("beats_baseline"):
-        return "This model did not beat the baseline on this site's test period."
-    return ""
-
-
-@transaction.atomic
-def activate(*, actor: User, site: Site, model: StoredModel | None) -> None:
-    """None goes back to the baseline. Lists that are frozen stay as they are."""
-    site.advance_from(site.version)
-    if model and (objection := objection_to(site, model)):
-        raise Refusal(objection)
-    site.model = model
-    site.save(update_fields=["model"])
-    audit.record(actor, Event.MODEL_ACTIVATED, model="crisis", version=model.version if model else "baseline")

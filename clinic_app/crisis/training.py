@@ -57,6 +57,7 @@ def evaluate(evaluation_id: int) -> None:
         unfinished.update(explanation=str(error), finished_at=timezone.now())
         return
     figures = report.in_full()
+    learned_from = {f"weeks_{end}": figures["periods"]["training"][end] for end in ("from", "to")}
     with transaction.atomic():
         if not unfinished.update(report=figures, finished_at=timezone.now()):
             return
@@ -64,7 +65,8 @@ def evaluate(evaluation_id: int) -> None:
             if variant != TRANSFERRED:
                 headline = {name: figures["models"][variant][name] for name in HEADLINE}
                 ours = replace(model, origins=[*model.origins, str(site.origin)], synthetic=site.synthetic)
-                keep(ours, variant, evaluation=evaluation, figures=headline)
+                fields = {"figures": headline, "created_by": evaluation.requested_by}
+                evaluation.trained.add(keep(ours, variant, learned_from, **fields))
         audit.record_for_clinic(
             evaluation.requested_by,
             Event.MODEL_TRAINED,

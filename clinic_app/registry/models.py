@@ -10,6 +10,7 @@ class Kind(models.TextChoices):
     FUNCTIONING = "functioning", "Functioning estimate"
     CRISIS = "crisis", "Crisis model"
     SCREENER = "screener", "Questionnaire forms"
+    PROFILE = "profile", "Symptom profile"
 
 
 class ModelVersion(models.Model):
@@ -25,8 +26,16 @@ class ModelVersion(models.Model):
     figures = models.JSONField(default=dict, help_text="What was measured when it was made.")
     card = models.TextField(blank=True)
     fault = models.CharField(max_length=300, blank=True, help_text="Why its files could not be used.")
+    is_shipped = models.BooleanField(default=False, help_text="Kept for the records that it produced.")
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["kind", "synthetic", "sha256"], condition=Q(is_shipped=True), name="shipped_once"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.method} ({self.name})"

@@ -4,7 +4,8 @@ from clinic_app.registry.models import Activation, ModelVersion
 
 
 def versions(kind: str, synthetic: bool) -> QuerySet[ModelVersion]:
-    return ModelVersion.objects.filter(kind=kind, synthetic=synthetic).order_by("-pk")
+    """The site's own, the latest first."""
+    return ModelVersion.objects.filter(kind=kind, synthetic=synthetic, is_shipped=False).order_by("-pk")
 
 
 def history(kind: str, synthetic: bool) -> QuerySet[Activation]:

@@ -4,7 +4,7 @@ from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.jobs.registry import handles
 from clinic_app.screening import editions
-from clinic_app.screening.models import FormsEdition, Refit
+from clinic_app.screening.models import Refit
 from clinic_app.screening.refits import REFIT
 from ml_engine.screener.formset import Method
 from ml_engine.screener.ratings import Person
@@ -36,6 +36,6 @@ def run_refit(refit: Refit) -> None:
     )
     text = validated(forms, people, report).to_text()
     with transaction.atomic():
-        edition = editions.store(FormsEdition, text, synthetic=refit.synthetic, actor=refit.requested_by)
+        edition = editions.store_forms(text, synthetic=refit.synthetic, created_by=refit.requested_by)
         row.update(forms=edition, people=[], percent_done=100)
-        audit.record(refit.requested_by, Event.MODEL_TRAINED, model="questionnaire", version=edition.version)
+        audit.record(refit.requested_by, Event.MODEL_TRAINED, model=edition.kind, version=edition.name)

@@ -5,10 +5,11 @@ from django.utils import timezone
 from clinic_app.accounts.models import User
 from clinic_app.core.models import Record, Versioned
 from clinic_app.records.models import Patient, spelled
+from clinic_app.registry.models import ModelVersion
 
 
-class Edition(models.Model):
-    """A document that never changes once stored, so that a questionnaire ends on the one it began with."""
+class BankEdition(models.Model):
+    """An item bank, as TOML. It never changes, so that a questionnaire ends on the one it began with."""
 
     synthetic = models.BooleanField()
     digest = models.CharField(max_length=64)
@@ -19,23 +20,16 @@ class Edition(models.Model):
     added_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
     class Meta:
-        abstract = True
-        constraints = [models.UniqueConstraint(fields=["synthetic", "digest"], name="one_%(class)s_a_digest")]
+        constraints = [
+            models.UniqueConstraint(fields=["synthetic", "digest"], name="one_bankedition_a_digest")
+        ]
 
     def __str__(self) -> str:
         return self.version
 
 
-class BankEdition(Edition):
-    """An item bank, as TOML."""
-
-
-class FormsEdition(Edition):
-    """A set of fitted forms with its card, as JSON."""
-
-
 class Setup(Versioned):
-    """One row for the real clinic and one for the demo. With no edition chosen, the shipped one is used."""
+    """One row for the real clinic and one for the demo. With no bank chosen, the shipped one is used."""
 
     synthetic = models.BooleanField(unique=True, editable=False)
     crisis_contacts = models.TextField(max_length=1000)
@@ -43,7 +37,6 @@ class Setup(Versioned):
         "who reads the answers", max_length=200, default="The team that looks after you"
     )
     bank = models.ForeignKey(BankEdition, models.PROTECT, null=True, editable=False, related_name="+")
-    forms = models.ForeignKey(FormsEdition, models.PROTECT, null=True, editable=False, related_name="+")
 
     class Meta:
         verbose_name = "setting"
@@ -64,7 +57,7 @@ class Refit(models.Model):
     psychotic_comparison = models.BooleanField()
     people = models.JSONField()
     percent_done = models.PositiveSmallIntegerField(default=0)
-    forms = models.ForeignKey(FormsEdition, models.PROTECT, null=True, related_name="refits")
+    forms = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
 
     def __str__(self) -> str:
         return f"Refit {self.pk}"
@@ -96,7 +89,7 @@ class Questionnaire(Record):
     step = models.CharField(max_length=10, choices=Step)
     bank = models.ForeignKey(BankEdition, models.PROTECT, related_name="+", db_index=False)
     # Empty for a full-bank session on a bank that no forms fit yet.
-    forms = models.ForeignKey(FormsEdition, models.PROTECT, null=True, related_name="+", db_index=False)
+    forms = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+", db_index=False)
     draw = models.PositiveIntegerField(help_text="Chooses this session's form in each stage.")
     started_by = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     started_at = models.DateTimeField(default=timezone.now)

@@ -46,7 +46,7 @@ def request_refit(
             people=[[each.diagnosis, each.answers] for each in people],
         )
         audit.record_reads(actor, Event.QUESTIONNAIRE_VIEWED, sessions, refit_id=refit.pk)
-        enqueue(REFIT, {refit.pk: 0}, Priority.LONG)
+        enqueue(REFIT, {refit.pk: 0}, Priority.TRAINING)
     return refit
 
 
@@ -71,7 +71,7 @@ def diagnosed_sessions(edition: BankEdition) -> dict[int, Person]:
     spans = editions.bank_in(edition).spans.items()
     shared = {
         each.pk: dict(spans & editions.bank_in(each).spans.items())
-        for each in editions.editions(BankEdition, edition.synthetic)
+        for each in editions.banks(edition.synthetic)
     }
     people = [
         (patient_id, Person("", diagnosis, {item: ratings.get(item) for item in shared[bank_id]}))

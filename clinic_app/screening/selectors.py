@@ -14,7 +14,7 @@ from ml_engine.screener.interview import Interview
 def with_editions(questionnaires: QuerySet[Questionnaire]) -> QuerySet[Questionnaire]:
     related = questionnaires.select_related("patient", "bank", "forms", "started_by", "rated_by")
     disclosures = Disclosure.objects.filter(questionnaire_id=OuterRef("pk"))
-    light = related.defer("bank__text", "forms__text")
+    light = related.defer("bank__text")
     return light.annotate(raised_alert=Exists(disclosures))  # type: ignore[no-redef]
 
 

@@ -11,8 +11,10 @@ from clinic_app.accounts.models import User
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.core.errors import Refusal
+from clinic_app.registry.models import Kind, ModelVersion
+from clinic_app.registry.services import activate
 from clinic_app.screening import editions
-from clinic_app.screening.models import BankEdition, FormsEdition, Setup
+from clinic_app.screening.models import BankEdition, Setup
 from ml_engine.screener import ScreenerError
 
 # 01632 960xxx is reserved for drama in the United Kingdom, so nobody answers.
@@ -51,10 +53,10 @@ def contacts_without_database() -> str:
 @transaction.atomic
 def load_bank(*, actor: User, text: str) -> BankEdition:
     try:
-        edition = editions.store(BankEdition, text, synthetic=actor.synthetic, actor=actor)
+        edition = editions.store_bank(text, synthetic=actor.synthetic, actor=actor)
     except ScreenerError as error:
         raise Refusal(str(error)) from error
-    namesakes = editions.editions(BankEdition, actor.synthetic).filter(version=edition.version)
+    namesakes = editions.banks(actor.synthetic).filter(version=edition.version)
     if namesakes.filter(pk__lt=edition.pk).exists():
         raise Refusal(f"A different bank already has the version “{edition.version}”. Give this one its own.")
     use_bank(actor=actor, edition=edition)
@@ -63,22 +65,11 @@ def load_bank(*, actor: User, text: str) -> BankEdition:
 
 @transaction.atomic
 def use_bank(*, actor: User, edition: BankEdition) -> None:
-    choose(actor, "bank", edition)
+    """Choosing the shipped edition stores no choice, so that the clinic follows upgrades."""
+    bank = None if edition == editions.shipped_bank(actor.synthetic) else edition
+    Setup.objects.update_or_create(synthetic=actor.synthetic, defaults={"bank": bank})
     audit.record(actor, Event.SETTINGS_CHANGED, part="questionnaire", bank_id=edition.pk)
 
 
-@transaction.atomic
-def use_forms(*, actor: User, edition: FormsEdition) -> None:
-    bank, _ = editions.in_use(actor.synthetic)
-    if misfit := editions.forms_in(edition).misfit(editions.bank_in(bank)):
-        raise Refusal(f"These forms do not fit the item bank in use. {misfit}")
-    choose(actor, "forms", edition)
-    audit.record(actor, Event.MODEL_ACTIVATED, model="questionnaire", version=edition.version)
-
-
-def choose(actor: User, name: str, edition: BankEdition | FormsEdition) -> None:
-    """Choosing the shipped edition stores no choice, so that the clinic follows upgrades."""
-    is_shipped = edition == editions.shipped(type(edition), actor.synthetic)  # type: ignore[type-var]
-    Setup.objects.update_or_create(
-        synthetic=actor.synthetic, defaults={name: None if is_shipped else edition}
-    )
+def use_forms(*, actor: User, version: ModelVersion) -> None:
+    activate(actor=actor, kind=Kind.SCREENER, version=None if version.is_shipped else version)

@@ -9,9 +9,10 @@ from clinic_app.accounts.models import User
 from clinic_app.alerts.models import Action
 from clinic_app.chart.forms.care import ActionForm
 from clinic_app.core.forms import PastDateField, SeenVersionField, VersionedForm, offer
-from clinic_app.crisis.models import Review, Schedule, Site, StoredModel
+from clinic_app.crisis.models import Review, Schedule, Site
 from clinic_app.crisis.store import imported_models
 from clinic_app.records.models import Patient
+from clinic_app.registry.models import ModelVersion
 from ml_engine.crisis.definition import CODE_OR_RANGE, Definition
 from ml_engine.crisis.modelfile import MAX_BYTES
 
@@ -130,7 +131,7 @@ class TrainingForm(forms.Form):
         label="Test on the weeks from", required=False, help_text="By default the last quarter of the crises."
     )
     other = forms.ModelChoiceField(
-        StoredModel.objects.none(),
+        ModelVersion.objects.none(),
         label="Another site's model",
         required=False,
         help_text="It is tested as it is, and tuned here.",

@@ -17,9 +17,13 @@ from clinic_app.chart.crisis.forms import TrainingForm, UploadForm
 from clinic_app.core.errors import Refusal
 from clinic_app.core.submission import form_page, posted
 from clinic_app.crisis import selectors, store
-from clinic_app.crisis.models import Evaluation, StoredModel
+from clinic_app.crisis.models import Evaluation
+from clinic_app.crisis.policy import objection_to
 from clinic_app.jobs.models import Lane
 from clinic_app.jobs.selectors import workers_stalled
+from clinic_app.registry import services as registry
+from clinic_app.registry.models import Kind, ModelVersion
+from clinic_app.registry.selectors import versions
 
 EVALUATIONS_SHOWN = 20
 
@@ -28,8 +32,8 @@ def evaluations_of(request: SignedInRequest) -> QuerySet[Evaluation]:
     return Evaluation.objects.filter(synthetic=request.user.synthetic).select_related("requested_by", "other")
 
 
-def model_in_scope(request: SignedInRequest, model_id: int) -> StoredModel:
-    return get_object_or_404(StoredModel, pk=model_id, synthetic=request.user.synthetic)
+def model_in_scope(request: SignedInRequest, model_id: int) -> ModelVersion:
+    return get_object_or_404(versions(Kind.CRISIS, request.user.synthetic), pk=model_id)
 
 
 @guard(Can.USE_ACCOUNT)
@@ -45,7 +49,7 @@ def overview(request: SignedInRequest) -> HttpResponse:
         .first(),
         "latest": selectors.finished_evaluations(site).first(),
         "evaluations": evaluations_of(request).order_by("-pk")[:EVALUATIONS_SHOWN],
-        "imported": [(model, store.objection_to(site, model)) for model in store.imported_models(site)],
+        "imported": [(model, objection_to(site, model)) for model in store.imported_models(site)],
     }
     return render(request, "crisis/models.html", context)
 
@@ -60,7 +64,7 @@ def evaluation(request: SignedInRequest, evaluation_id: int) -> HttpResponse:
         "results": found.report
         and Results(found, selectors.site_of(found.synthetic), request.GET.get("model")),
         "has_failed": selectors.has_failed(selectors.TRAIN, found.pk),
-        "is_stalled": workers_stalled(Lane.LONG),
+        "is_stalled": workers_stalled(Lane.TRAINING),
     }
     return render(request, "crisis/evaluation.html", context)
 
@@ -80,7 +84,7 @@ def train(request: SignedInRequest) -> HttpResponse:
         save,
         title="Train and compare the models",
         intro="They learn from this site's earlier weeks and are tested on its later ones. It takes"
-        " some minutes, while imports and new lists wait. Nothing is put to use until you choose it.",
+        " some minutes. Nothing is put to use until you choose it.",
         submit="Start",
         cancel=reverse("crisis_models"),
         done="The training has been asked for.",
@@ -113,9 +117,9 @@ def import_model(request: SignedInRequest) -> HttpResponse:
 @guard(Can.MANAGE_MODELS)
 def export_model(request: SignedInRequest, model_id: int) -> HttpResponse:
     model = model_in_scope(request, model_id)
-    name = content_disposition_header(True, f"crisis-{model.variant}-{model.version}.json")
+    name = content_disposition_header(True, f"crisis-{model.data['variant']}-{model.name}.json")
     data = store.contents_of(model)
-    audit.record(request.user, Event.MODEL_EXPORTED, model="crisis", version=model.version)
+    audit.record(request.user, Event.MODEL_EXPORTED, model="crisis", version=model.name)
     return HttpResponse(data, "application/json", headers={"Content-Disposition": name})
 
 
@@ -124,7 +128,7 @@ def export_model(request: SignedInRequest, model_id: int) -> HttpResponse:
 def activate(request: SignedInRequest, model_id: int | None = None) -> HttpResponse:
     model = None if model_id is None else model_in_scope(request, model_id)
     try:
-        store.activate(actor=request.user, site=selectors.site_of(request.user.synthetic), model=model)
+        registry.activate(actor=request.user, kind=Kind.CRISIS, version=model)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:

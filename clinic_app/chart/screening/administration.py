@@ -21,8 +21,10 @@ from clinic_app.core.errors import Refusal
 from clinic_app.core.submission import form_page, posted
 from clinic_app.jobs.models import Job, Lane
 from clinic_app.jobs.selectors import workers_stalled
+from clinic_app.registry.models import Kind, ModelVersion
+from clinic_app.registry.selectors import versions
 from clinic_app.screening import editions, refits, setup
-from clinic_app.screening.models import BankEdition, FormsEdition, Refit
+from clinic_app.screening.models import Refit
 from ml_engine.screener.formset import FormSet
 
 EDITIONS_SHOWN = 20
@@ -30,7 +32,7 @@ EDITIONS_SHOWN = 20
 
 @dataclass
 class FormsRow:
-    edition: FormsEdition
+    edition: ModelVersion
     forms: FormSet
     is_in_use: bool
 
@@ -53,8 +55,8 @@ def contacts(request: SignedInRequest) -> HttpResponse:
 def banks(request: SignedInRequest) -> HttpResponse:
     synthetic, form = request.user.synthetic, BankForm(posted(request), request.FILES or None)
     bank, forms = editions.in_use(synthetic)
-    shipped = editions.shipped(BankEdition, synthetic)
-    own = editions.editions(BankEdition, synthetic).exclude(added_by=None).select_related("added_by")
+    shipped = editions.shipped_bank(synthetic)
+    own = editions.banks(synthetic).exclude(added_by=None).select_related("added_by")
 
     def save() -> str:
         setup.load_bank(actor=request.user, text=form.cleaned_data["bank"])
@@ -75,7 +77,7 @@ def banks(request: SignedInRequest) -> HttpResponse:
 @guard(Can.ADMINISTER)
 @require_POST
 def use_bank(request: SignedInRequest, edition_id: int) -> HttpResponse:
-    edition = get_object_or_404(editions.editions(BankEdition, request.user.synthetic), pk=edition_id)
+    edition = get_object_or_404(editions.banks(request.user.synthetic), pk=edition_id)
     setup.use_bank(actor=request.user, edition=edition)
     messages.success(request, f"New questionnaires use version {edition} of the bank.")
     return redirect("questionnaire_banks")
@@ -83,7 +85,7 @@ def use_bank(request: SignedInRequest, edition_id: int) -> HttpResponse:
 
 @guard(Can.ADMINISTER)
 def download_bank(request: SignedInRequest, edition_id: int) -> HttpResponse:
-    edition = get_object_or_404(editions.editions(BankEdition, request.user.synthetic), pk=edition_id)
+    edition = get_object_or_404(editions.banks(request.user.synthetic), pk=edition_id)
     return attachment(edition.text, "application/toml", "item-bank.toml")
 
 
@@ -91,8 +93,8 @@ def download_bank(request: SignedInRequest, edition_id: int) -> HttpResponse:
 def forms(request: SignedInRequest) -> HttpResponse:
     synthetic, form = request.user.synthetic, RefitForm(posted(request), request.FILES or None)
     bank, in_use = editions.in_use(synthetic)
-    shipped = editions.shipped(FormsEdition, synthetic)
-    own = editions.editions(FormsEdition, synthetic).exclude(added_by=None).order_by("-pk")[:EDITIONS_SHOWN]
+    shipped = editions.shipped_forms(synthetic)
+    own = versions(Kind.SCREENER, synthetic)[:EDITIONS_SHOWN]
 
     def save() -> str:
         upload = form.cleaned_data["ratings"]
@@ -116,7 +118,7 @@ def forms(request: SignedInRequest) -> HttpResponse:
         misfit=editions.forms_in(in_use).misfit(editions.bank_in(bank)),
         sessions=refits.diagnosed_rows(synthetic).values("patient").distinct().count(),
         refits=unfinished(synthetic),
-        stalled=workers_stalled(Lane.LONG),
+        stalled=workers_stalled(Lane.TRAINING),
     )
 
 
@@ -126,7 +128,7 @@ def refit_progress(request: SignedInRequest) -> HttpResponse:
     waiting = list(unfinished(request.user.synthetic))
     if all(each.has_failed for each in waiting):  # type: ignore[attr-defined]
         return HttpResponse(status=204, headers={"HX-Refresh": "true"})
-    context = {"refits": waiting, "stalled": workers_stalled(Lane.LONG)}
+    context = {"refits": waiting, "stalled": workers_stalled(Lane.TRAINING)}
     return render(request, "screening/parts/refits.html", context)
 
 
@@ -139,21 +141,21 @@ def unfinished(synthetic: bool) -> QuerySet[Refit]:
 @guard(Can.MANAGE_MODELS)
 @require_POST
 def use_forms(request: SignedInRequest, edition_id: int) -> HttpResponse:
-    edition = get_object_or_404(editions.editions(FormsEdition, request.user.synthetic), pk=edition_id)
+    edition = get_object_or_404(editions.all_forms(request.user.synthetic), pk=edition_id)
     try:
-        setup.use_forms(actor=request.user, edition=edition)
+        setup.use_forms(actor=request.user, version=edition)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:
-        messages.success(request, f"New questionnaires use the forms {edition}.")
+        messages.success(request, f"New questionnaires use the forms {edition.name}.")
     return redirect("questionnaire_forms")
 
 
 @guard(Can.MANAGE_MODELS)
 def download_forms(request: SignedInRequest, edition_id: int) -> HttpResponse:
-    edition = get_object_or_404(editions.editions(FormsEdition, request.user.synthetic), pk=edition_id)
-    audit.record(request.user, Event.MODEL_EXPORTED, model="questionnaire", version=edition.version)
-    return attachment(edition.text, "application/json", f"{edition.version}.json")
+    edition = get_object_or_404(editions.all_forms(request.user.synthetic), pk=edition_id)
+    audit.record(request.user, Event.MODEL_EXPORTED, model=edition.kind, version=edition.name)
+    return attachment(editions.text_of(edition), "application/json", f"{edition.name}.json")
 
 
 def attachment(text: str, kind: str, name: str) -> HttpResponse:

@@ -10,7 +10,6 @@ from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.chart.screening.report import Report
 from clinic_app.screening import editions, selectors
-from clinic_app.screening.models import FormsEdition
 
 A_PAGE = 50
 
@@ -25,7 +24,7 @@ def outstanding(request: SignedInRequest) -> HttpResponse:
 @guard(Can.USE_ACCOUNT)
 def report(request: SignedInRequest, edition_id: int | None = None) -> HttpResponse:
     bank, in_use = editions.in_use(request.user.synthetic)
-    known = editions.editions(FormsEdition, request.user.synthetic)
+    known = editions.all_forms(request.user.synthetic)
     edition = in_use if edition_id is None else get_object_or_404(known, pk=edition_id)
     context = {"edition": edition, "is_in_use": edition == in_use}
     report = Report(editions.forms_in(edition), editions.bank_in(bank))

@@ -71,7 +71,7 @@ def estimate(questionnaire: Questionnaire, stage: str, outcome: Outcome, source:
         category=[concept(f"{HL7}/observation-category", "survey")],
         code=concept(ESTIMATE, f"psychosis_{stage}", f"{words} (software estimate, not a diagnosis)"),
         effectiveDateTime=questionnaire.finished_at or questionnaire.reported_at,
-        method={"text": questionnaire.forms and f"MindChart forms {questionnaire.forms.version}"},
+        method={"text": questionnaire.forms and f"MindChart forms {questionnaire.forms.name}"},
         derivedFrom=[reference("QuestionnaireResponse", source["id"])],
         note=[{"text": outcome.explanation}],
         **value,

@@ -9,10 +9,13 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from benchmarks.crisis_site import store_site
+from clinic_app.core.errors import Refusal
 from clinic_app.crisis import store, training
 from clinic_app.crisis.loading import load_histories
-from clinic_app.crisis.models import Evaluation, SiteConcept, StoredModel
+from clinic_app.crisis.models import Evaluation, SiteConcept
 from clinic_app.crisis.selectors import site_of
+from clinic_app.registry.models import ModelVersion
+from clinic_app.registry.services import roll_back
 from ml_engine.crisis.calendar import day_of
 from ml_engine.crisis.definition import DEFAULT
 from ml_engine.crisis.modelfile import read_model
@@ -51,7 +54,9 @@ def define(console, **changes):
     return console.post(DEFINITION, typed | {"seen_version": site.version} | changes)
 
 
-def test_a_model_is_trained_proposed_used_exchanged_and_retired(history, team, console, browser):
+def test_a_model_is_trained_proposed_used_exchanged_and_retired(
+    history, team, console, browser, administrator
+):
     page = console.post(reverse("crisis_train"), follow=True)
     assert "Waiting its turn" in page.text
     assert "under way" in console.post(reverse("crisis_train")).text
@@ -65,7 +70,7 @@ def test_a_model_is_trained_proposed_used_exchanged_and_retired(history, team, c
             == 200
         )
 
-    proposed = evaluation.models.get(variant=evaluation.report["proposed"])
+    proposed = evaluation.trained.get(data__variant=evaluation.report["proposed"])
     console.post(reverse("crisis_use", args=[proposed.pk]))
     assert freeze(team).model == proposed
     assert all(
@@ -79,26 +84,29 @@ def test_a_model_is_trained_proposed_used_exchanged_and_retired(history, team, c
     assert "kept apart" in upload(console, "crisis_import", replace(theirs, synthetic=True).to_bytes()).text
     upload(console, "crisis_import", theirs.to_bytes())
     assert "imported already" in upload(console, "crisis_import", theirs.to_bytes()).text
-    console.post(reverse("crisis_use", args=[StoredModel.objects.get(evaluation=None).pk]))
+    console.post(reverse("crisis_use", args=[store.imported_models(site_of(False)).get().pk]))
     freeze(team)
     assert "has not been tested on this site" in browser.get(reverse("crisis_list")).text
 
-    console.post(reverse("crisis_train"), {"other": site_of(False).model_id})
+    console.post(reverse("crisis_train"), {"other": site_of(False).model.pk})
     run_jobs()
     assert len(Evaluation.objects.latest("pk").report["models"]) == 8
-    assert len(read_model(store.contents_of(StoredModel.objects.get(variant="tuned"))).origins) == 2
+    assert len(read_model(store.contents_of(ModelVersion.objects.get(data__variant="tuned"))).origins) == 2
     assert "Replayed for all teams" in browser.get(reverse("crisis_list")).text
 
     demo_console = signed_in(make_user("administrator", synthetic=True))
     assert demo_console.post(reverse("crisis_use", args=[proposed.pk])).status_code == 404
     assert demo_console.get(reverse("crisis_evaluation", args=[evaluation.pk])).status_code == 404
 
-    evaluation.report["models"][proposed.variant]["beats_baseline"] = False
+    evaluation.report["models"][proposed.data["variant"]]["beats_baseline"] = False
     evaluation.save()
     assert "did not beat" in console.post(reverse("crisis_use", args=[proposed.pk]), follow=True).text
+    console.post(reverse("crisis_use", args=[ModelVersion.objects.get(data__variant="tuned").pk]))
     define(console, crisis_contacts=False)
     assert "earlier definition" in console.post(reverse("crisis_use", args=[proposed.pk]), follow=True).text
     assert freeze(team).model is None
+    with pytest.raises(Refusal, match="earlier definition"):
+        roll_back(actor=administrator, kind="crisis")
 
 
 def test_crisis_evaluate_prints_the_figures_and_keeps_nothing(history):
@@ -107,7 +115,7 @@ def test_crisis_evaluate_prints_the_figures_and_keeps_nothing(history):
     assert printed["patient_weeks"] > 1000
     assert list(printed["models"]) == ["baseline", "structured"]
     assert all(each["auroc"] > 0.55 and each["weekly"]["auroc"]["sd"] for each in printed["models"].values())
-    assert not StoredModel.objects.exists()
+    assert not ModelVersion.objects.exists()
 
 
 def test_weeks_beyond_the_slowest_feed_are_neither_learned_nor_measured(history, team, monkeypatch):

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from clinic_app.jobs.models import Job
 from clinic_app.screening import editions, refits, services
-from clinic_app.screening.models import BankEdition, FormsEdition, Questionnaire, Refit
+from clinic_app.screening.models import BankEdition, Questionnaire, Refit
 from ml_engine.screener import validation
 from ml_engine.screener.bank import SHIPPED_BANK
 from tests.app.screening.taking import (
@@ -114,7 +114,7 @@ def test_forms_refitted_from_a_file_are_used_only_once_chosen(console, browser, 
     assert "Estimated probability of schizophrenia or schizoaffective disorder" in page.text
     assert "Only 3 of the 49" not in page.text
     assert Questionnaire.objects.get(pk=begun.context["questionnaire"].pk).forms != edition
-    assert console.get(reverse("download_forms", args=[edition.pk])).json()["version"] == edition.version
+    assert console.get(reverse("download_forms", args=[edition.pk])).json()["version"] == edition.name
 
 
 def test_the_demos_forms_never_reach_the_real_clinic(console, tmp_path):
@@ -125,7 +125,7 @@ def test_the_demos_forms_never_reach_the_real_clinic(console, tmp_path):
     demo.post(reverse("use_forms", args=[edition.pk]))
     assert "Fitted in the demo clinic" in demo.get(reverse("questionnaire_report")).text
     assert console.post(reverse("use_forms", args=[edition.pk])).status_code == 404
-    assert editions.in_use(False)[1] == editions.shipped(FormsEdition, False)
+    assert editions.in_use(False)[1] == editions.shipped_forms(False)
 
 
 def test_only_each_patients_latest_diagnosed_full_bank_session_is_fitted_to(console, clinician, team):

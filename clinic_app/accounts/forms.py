@@ -5,7 +5,7 @@ from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.core.exceptions import ValidationError
 
 from clinic_app.accounts.models import User
-from clinic_app.accounts.selectors import LOCKOUT, is_locked_out
+from clinic_app.accounts.selectors import LOCKED_OUT, is_locked_out
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 
@@ -19,13 +19,40 @@ class SignInForm(AuthenticationForm):
     def clean(self) -> dict[str, Any]:
         named = User.objects.filter(username=self.cleaned_data.get("username", "").lower()).first()
         if named and is_locked_out(named):
-            raise ValidationError(f"Too many failed attempts. Try again in {LOCKOUT.seconds // 60} minutes.")
+            raise ValidationError(LOCKED_OUT)
         try:
             return super().clean()
         except ValidationError:
             # An unknown name is left out of the log: it is often a mistyped password.
             audit.record(named, Event.SIGN_IN_FAILED)
             raise
+
+
+class CodeField(forms.CharField):
+    def __init__(self, label: str, help_text: str = "") -> None:
+        attributes = {"autocomplete": "one-time-code", "autocapitalize": "none", "spellcheck": "false"}
+        super().__init__(label=label, help_text=help_text, max_length=40, widget=forms.TextInput(attributes))
+
+    def to_python(self, value: str | None) -> str:
+        return "".join((value or "").replace("-", " ").lower().split())
+
+
+class CodeForm(forms.Form):
+    code = CodeField("Code", "The six digits that your authenticator app shows, or a recovery code.")
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        self.fields["code"].widget.attrs["autofocus"] = True
+
+
+class SetUpForm(forms.Form):
+    code = CodeField("Code", "The six digits that the app now shows for MindChart.")
+    present_code = CodeField("Present code", "From the authenticator that this replaces, or a recovery code.")
+
+    def __init__(self, data: Any, *, replacing: bool) -> None:
+        super().__init__(data)
+        if not replacing:
+            del self.fields["present_code"]
 
 
 class NewPasswordForm(PasswordChangeForm):

@@ -95,3 +95,30 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Authenticator(models.Model):
+    """A user's second factor: an app that shows time-based codes, and recovery codes in case it is lost."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="authenticator")
+    encrypted_secret = models.TextField()
+    last_step = models.BigIntegerField(help_text="Of the last code accepted, so that none works twice.")
+    recovery_digests = models.JSONField()
+    set_up_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return f"Authenticator of {self.user}"
+
+
+class SingleSignOnLink(models.Model):
+    """Who a user is to the identity provider. Unlike a username, it is never given to someone else."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="single_sign_on")
+    issuer = models.CharField(max_length=255)
+    subject = models.CharField(max_length=255)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_user_a_subject")]
+
+    def __str__(self) -> str:
+        return self.subject

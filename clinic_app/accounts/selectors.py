@@ -9,6 +9,7 @@ from clinic_app.audit.models import AuditEntry, Event
 
 MAX_FAILED_SIGN_INS = 10
 LOCKOUT = timedelta(minutes=15)
+LOCKED_OUT = f"Too many failed attempts. Try again in {LOCKOUT.seconds // 60} minutes."
 
 
 def teams_known_to(actor: User) -> QuerySet[Team]:

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from clinic_app.accounts.models import ApiToken, User
+from clinic_app.accounts.models import ApiToken, Authenticator, SingleSignOnLink, User
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 
@@ -20,6 +20,15 @@ def issue_temporary_password(*, actor: User | None, user: User) -> str:
     user.tokens.all().delete()
     audit.record(actor, Event.PASSWORD_RESET, user=user.username)
     return password
+
+
+@transaction.atomic
+def reset_sign_in(*, actor: User | None, user: User) -> str:
+    """For a lost authenticator. The password goes too, or whoever knew it could set up the next one."""
+    Authenticator.objects.filter(user=user).delete()
+    SingleSignOnLink.objects.filter(user=user).delete()
+    audit.record(actor, Event.AUTHENTICATOR_RESET, user=user.username)
+    return issue_temporary_password(actor=actor, user=user)
 
 
 @transaction.atomic

@@ -7,6 +7,7 @@ urlpatterns = [
     path("users/new/", people.add_user, name="add_user"),
     path("users/<int:user_id>/", people.edit_user, name="edit_user"),
     path("users/<int:user_id>/password/", people.reset_password, name="reset_password"),
+    path("users/<int:user_id>/authenticator/", people.reset_authenticator, name="reset_sign_in"),
     path("users/<int:user_id>/hand-on/", people.hand_on, name="hand_on"),
     path("users/<int:user_id>/deactivate/", people.deactivate, name="deactivate_user"),
     path("users/<int:user_id>/reactivate/", people.reactivate, name="reactivate_user"),

@@ -1,7 +1,6 @@
 """Signing in, and the console."""
 
 import pytest
-from django.test import Client
 from django.urls import reverse
 
 from clinic_app.accounts.models import User
@@ -11,6 +10,7 @@ from clinic_app.accounts.tokens import holder_of, issue_token
 from clinic_app.alerts.models import Action
 from clinic_app.alerts.services import add_action
 from clinic_app.audit.models import AuditEntry, Event
+from tests.app.security.signing_in import sign_in
 from tests.builders import PASSWORD, days_ago, make_team, make_user, signed_in, write_note
 
 
@@ -19,13 +19,8 @@ def console(administrator):
     return signed_in(administrator)
 
 
-def sign_in(username, password):
-    client = Client()
-    return client, client.post(reverse("sign_in"), {"username": username, "password": password})
-
-
 def test_signing_in_ignores_the_names_case_and_is_audited(clinician):
-    assert sign_in(clinician.username.upper(), PASSWORD)[1].url == "/"
+    assert sign_in(clinician.username.upper(), PASSWORD)[0].get("/").status_code == 200
     assert AuditEntry.objects.filter(user=clinician, event=Event.SIGNED_IN).exists()
 
 
@@ -33,7 +28,8 @@ def test_guessing_locks_the_account_for_a_while(clinician):
     for _ in range(MAX_FAILED_SIGN_INS):
         sign_in(clinician.username, "wrong")
     assert "Too many failed attempts" in sign_in(clinician.username, PASSWORD)[1].text
-    assert sign_in(clinician.username, issue_temporary_password(actor=None, user=clinician))[1].url == "/"
+    client, _ = sign_in(clinician.username, issue_temporary_password(actor=None, user=clinician))
+    assert client.get("/").url == reverse("change_password")
 
 
 @pytest.mark.parametrize("username", ["a\0b", "", "nobody"])

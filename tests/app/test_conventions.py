@@ -15,6 +15,7 @@ from tests.builders import make_patient, make_user, signed_in, write_note
 
 # With the patient's questionnaire under /q/, whose link is its key.
 PUBLIC_ROUTES = {"health", "sign_in", "sign_out", "api_schema", "api_docs"}
+PUBLIC_ROUTES |= {"second_step", "single_sign_on", "single_sign_on_return", "session_state"}
 # These answer with no patient data.
 UNAUDITED_ROUTES = {"reading_progress"}
 

@@ -1,4 +1,7 @@
+from collections.abc import Callable
+
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Count, Prefetch, Q
 from django.http import HttpResponse
@@ -10,7 +13,7 @@ from clinic_app.accounts.guard import SignedInRequest, guard
 from clinic_app.accounts.models import Team, User
 from clinic_app.accounts.roles import Can
 from clinic_app.accounts.selectors import teams_known_to, users_known_to
-from clinic_app.accounts.services import issue_temporary_password
+from clinic_app.accounts.services import issue_temporary_password, reset_sign_in
 from clinic_app.console import services
 from clinic_app.console.forms import HandoverForm, TeamForm, UserForm
 from clinic_app.core.submission import form_page, posted
@@ -21,6 +24,7 @@ FORM_PAGE = "console/form.html"
 @guard(Can.ADMINISTER)
 def users(request: SignedInRequest) -> HttpResponse:
     found = users_known_to(request.user).prefetch_related("teams").order_by("-is_active", "name")
+    found = found.select_related("authenticator", "single_sign_on")
     return render(request, "console/users.html", {"users": found})
 
 
@@ -46,6 +50,15 @@ def edit_user(request: SignedInRequest, user_id: int) -> HttpResponse:
 @require_POST
 def reset_password(request: SignedInRequest, user_id: int) -> HttpResponse:
     return show_temporary_password(request, colleague(request, user_id))
+
+
+@guard(Can.ADMINISTER)
+@require_POST
+def reset_authenticator(request: SignedInRequest, user_id: int) -> HttpResponse:
+    user = colleague(request, user_id)
+    if user == request.user:
+        raise PermissionDenied  # One's own is replaced on the account page, which asks for a code.
+    return show_temporary_password(request, user, issue=reset_sign_in)
 
 
 @guard(Can.ADMINISTER)
@@ -130,7 +143,9 @@ def save_user(request: SignedInRequest, form: UserForm) -> str:
     return reverse("console")
 
 
-def show_temporary_password(request: SignedInRequest, user: User) -> HttpResponse:
+def show_temporary_password(
+    request: SignedInRequest, user: User, issue: Callable[..., str] = issue_temporary_password
+) -> HttpResponse:
     # Rendered at once: a message or redirect would leave the password in the session table.
-    password = issue_temporary_password(actor=request.user, user=user)
+    password = issue(actor=request.user, user=user)
     return render(request, "console/password.html", {"edited": user, "password": password})

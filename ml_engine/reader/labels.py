@@ -9,3 +9,7 @@ LABEL_INDEX = {label: index for index, label in enumerate(LABELS)}
 def parts_of(label: str) -> tuple[str, Assertion]:
     code, _, assertion = label.partition(":")
     return code, Assertion(assertion or Assertion.PRESENT)
+
+
+def label_of(code: str, assertion: Assertion) -> str:
+    return f"{code}:{assertion}" if code in SYNDROMES else code

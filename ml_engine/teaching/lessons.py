@@ -3,10 +3,23 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ml_engine.codebook import SYNDROMES, Assertion
+from ml_engine.codebook import Assertion
 
 # Given the share done, from 0 to 1, and the step in words. Whatever it raises cancels the work.
 Progress = Callable[[float, str], None]
+Report = Callable[[float], None]
+
+
+def unreported(share: float, step: str) -> None:
+    pass
+
+
+def between(progress: Progress, start: float, end: float) -> Progress:
+    return lambda share, step: progress(start + (end - start) * min(share, 1), step)
+
+
+def part_of(progress: Progress, start: float, end: float, step: str) -> Report:
+    return lambda share: between(progress, start, end)(share, step)
 
 
 class TeachingError(Exception):
@@ -20,10 +33,6 @@ class Mark:
     code: str
     assertion: Assertion = Assertion.PRESENT
     span: tuple[int, int] | None = None
-
-    @property
-    def label(self) -> str:
-        return f"{self.code}:{self.assertion}" if self.code in SYNDROMES else self.code
 
 
 @dataclass(frozen=True, slots=True)

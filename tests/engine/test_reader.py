@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from ml_engine.codebook import FACTORS
 from ml_engine.codebook.suicidality import LEVELS
-from ml_engine.reader import SHIPPED_MODEL, PackError, Reader, classifier
+from ml_engine.reader import SHIPPED_MODEL, PackError, Reader, classifier, networks
 from ml_engine.reader.forms import CATEGORY_BY_NAME, form_text
 from ml_engine.reader.spelling import Speller
 from ml_engine.reader.tokens import WINDOW_TOKENS, Tokens
@@ -73,7 +73,7 @@ def test_silence_is_not_denial(reader, text, status):
 
 def test_the_gate_never_drops_what_might_be_about_suicide(reader, monkeypatch):
     expected = [codes(analysis) & LEVELS.keys() for analysis in reader.read(TEXTS)]
-    monkeypatch.setattr(classifier, "GATE_ODDS", inf)
+    monkeypatch.setattr(networks, "GATE_ODDS", inf)
     for wanted, analysis in zip(expected, Reader().read(TEXTS), strict=True):
         assert wanted <= codes(analysis)
 

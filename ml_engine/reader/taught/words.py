@@ -1,0 +1,81 @@
+"""What is known of each word in a sentence: its state in context, its meaning alone, and its spelling."""
+
+import zlib
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ml_engine.reader.tokens import WORD, WordPieces
+
+STEM_LETTERS = 5
+# Each feature's share of the likeness of two words. The last are for the word, its stem, and its two pairs.
+STATE_SHARE, MEANING_SHARE, SPELLING_SHARES = 0.33, 0.28, (0.05, 0.18, 0.08, 0.08)
+
+
+class Words(NamedTuple):
+    """A row for each word. Punctuation is left out."""
+
+    texts: list[str]
+    spans: list[tuple[int, int]]
+    states: np.ndarray
+
+    def within(self, start: int, end: int) -> list[int]:
+        return [at for at, (first, last) in enumerate(self.spans) if first < end and start < last]
+
+
+def spelling_keys(texts: list[str]) -> list[tuple[int, int, int, int]]:
+    """Checksums, so that no note text is kept."""
+
+    def key(text: str) -> int:
+        return zlib.crc32(text.encode())
+
+    padded = ["", *texts, ""]
+    return [
+        (key(word), key(f"{word[:STEM_LETTERS]}-"), key(f"{before} <{word}"), key(f"{word}> {after}"))
+        for before, word, after in zip(padded, texts, padded[2:], strict=False)
+    ]
+
+
+class WordReader:
+    def __init__(self, pieces: WordPieces, encoder: Path) -> None:
+        self.pieces = pieces
+        self.table = embeddings_in(encoder)
+        self.centre = self.table.mean(axis=0, dtype=np.float32)
+        self.meaning_of = lru_cache(maxsize=20_000)(self.look_up)
+
+    def texts_in(self, text: str) -> list[str]:
+        return [word.lower() for word in WORD.findall(text) if word.isalnum()]
+
+    def words_in(self, text: str, token_states: np.ndarray) -> Words:
+        texts, spans, firsts, done = [], [], [], 0
+        for word in WORD.finditer(text.rstrip(".")):
+            length = len(self.pieces.of_word(word[0]))
+            if length and word[0].isalnum():
+                texts.append(word[0].lower())
+                spans.append(word.span())
+                firsts += [done, done + length]
+            done += length
+        padded = np.vstack([token_states, token_states[:1]])
+        return Words(texts, spans, unit(np.add.reduceat(padded, firsts)[::2]) if texts else padded[:0])
+
+    def look_up(self, word: str) -> np.ndarray:
+        """The longer of its pieces say more. A word of many short ones is left with a faint meaning."""
+        # Not through the speller, to which a word that is new may look like a slip.
+        parts = self.pieces.tokenizer.encode(word, add_special_tokens=False)
+        shares = np.array([(end - start) ** 2 for start, end in parts.offsets], np.float32)
+        return (shares / (shares.sum() or 1)) @ unit(self.table[parts.ids] - self.centre)
+
+
+def embeddings_in(encoder: Path) -> np.ndarray:
+    """The pretrained word embeddings, which training leaves as they were, each to its own scale."""
+    import onnx
+
+    graph = onnx.load(encoder).graph
+    table = next(node.input[0] for node in graph.node if node.op_type == "Gather" and node.input[1] == "ids")
+    return onnx.numpy_helper.to_array(next(each for each in graph.initializer if each.name == table))
+
+
+def unit(rows: np.ndarray) -> np.ndarray:
+    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-6)

@@ -1,0 +1,48 @@
+"""Choose the word in each lesson that shows its label."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ml_engine.reader.taught.words import STEM_LETTERS, WordReader
+
+# Words less alike than this say nothing for each other.
+LEAST_LIKENESS = 0.3
+SURE_SUPPORT = 0.5
+MOST_PEERS = 4
+
+
+class Choice(NamedTuple):
+    place: int
+    # Whether the word alone shows the label. If not, only its phrase and its context are learnt.
+    is_sure: bool
+
+
+def key_words(
+    bags: Sequence[list[str]], definition: list[str], rarity: Callable[[str], float], reader: WordReader
+) -> list[Choice]:
+    """From each bag, the word that is rare elsewhere, and like the definition's and the other bags' words."""
+    everything = [*bags, [word for word in definition if rarity(word) > 0.5] or [""]]
+    words = [word for bag in everything for word in bag]
+    starts = np.cumsum([0, *map(len, everything)])
+    meanings = np.array([reader.meaning_of(word) for word in words])
+    stems = np.unique([word[:STEM_LETTERS] for word in words], return_inverse=True)[1]
+    rarities = np.array([rarity(word) for word in words])
+    choices = []
+    for index in range(len(bags)):
+        own = slice(starts[index], starts[index + 1])
+        likeness = np.maximum(meanings[own] @ meanings.T, stems[own, None] == stems)
+        by_bag = np.maximum.reduceat(np.where(likeness >= LEAST_LIKENESS, likeness, 0), starts[:-1], axis=1)
+        by_bag[:, index] = 0
+        support = np.sort(by_bag[:, :-1], axis=1)[:, -MOST_PEERS:].sum(axis=1) / 2 + by_bag[:, -1]
+        place = int(((0.5 + np.sqrt(support)) * rarities[own] ** 3).argmax())
+        is_alone = sum(rarities[own] > 0.5) <= 1
+        choices.append(Choice(place, bool(is_alone or support[place] >= SURE_SUPPORT)))
+    return choices
+
+
+def rarity_of(uses: float) -> float:
+    """From 1 for a word that is used nowhere else, through a half at about 50 uses, towards 0."""
+    return max(1 - math.log1p(uses / 3) / 6, 0.01)

@@ -1,0 +1,98 @@
+"""Run a pack's 8-bit encoder in PyTorch, so that it can be trained, and write it back.
+
+A site has no float weights. The graph and its activation scales are kept as they are, so the encoder that
+is written after no training is the one that was read.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import onnx
+import torch
+from onnx import NodeProto, helper, numpy_helper
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ml_engine.reader.training.batches import Batch
+
+# As at export: more would saturate processors without VNNI.
+WEIGHT_LIMIT = 63
+# For each operator, the places of the inputs that are trained.
+TRAINED = {"QAttention": (1, 2), "MatMulIntegerToFloat": (1, 6), "LayerNormalization": (1, 2), "MatMul": (1,)}
+# And the place of the scales of its 8-bit matrix.
+SCALES = {"QAttention": 4, "MatMulIntegerToFloat": 3}
+
+
+class ThawedEncoder(nn.Module):
+    def __init__(self, path: Path, device: torch.device) -> None:
+        super().__init__()
+        self.model = onnx.load(path)
+        graph = self.model.graph
+        self.constants = {
+            each.name: torch.tensor(numpy_helper.to_array(each), device=device) for each in graph.initializer
+        }
+        self.scales = {
+            node.input[1]: self.constants[node.input[SCALES[node.op_type]]]
+            for node in graph.node
+            if node.op_type in SCALES
+        }
+        names = [node.input[place] for node in graph.node for place in TRAINED.get(node.op_type, ())]
+        self.trained = nn.ParameterDict(
+            {name: nn.Parameter(self.constants[name] * self.scales.get(name, 1.0)) for name in names}
+        )
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The logits and the states of the batch's scored tokens."""
+        values = {
+            **self.constants,
+            **self.trained,
+            "ids": batch.ids,
+            "in_heading": batch.in_heading,
+            "": None,
+        }
+        for node in self.model.graph.node:
+            values[node.output[0]] = self.run(node, [values[name] for name in node.input], batch)
+        logits, states = (values[each.name].flatten(0, 1)[batch.places] for each in self.model.graph.output)
+        return logits, states
+
+    def run(self, node: NodeProto, inputs: list[Any], batch: Batch) -> Tensor | None:
+        options = {each.name: helper.get_attribute_value(each) for each in node.attribute}
+        match node.op_type, inputs:
+            case "Shape", _:
+                return None
+            case "Slice", [positions, *_]:
+                return positions[batch.positions]
+            case "Gather", [table, ids]:
+                return table[ids]
+            case "Cast", [whole]:
+                return whole.float()
+            case "Add", [first, second]:
+                return first + second
+            case "Mul", [first, second]:
+                return first * second
+            case "MatMul", [states, weights]:
+                return states @ weights
+            case "Gelu", [states]:
+                return functional.gelu(states)
+            case "LayerNormalization", [states, weights, bias]:
+                return functional.layer_norm(states, weights.shape, weights, bias, options["epsilon"])
+            case "QuantizeLinear", [states, scale, zero]:
+                return states.clamp(-int(zero) * float(scale), (255 - int(zero)) * float(scale))
+            case "MatMulIntegerToFloat", [states, weights, *_, bias]:
+                return states @ weights + bias
+            case "QAttention", [states, weights, bias, *_]:
+                heads = (states @ weights + bias).unflatten(-1, (3, options["num_heads"], -1))
+                queries, keys, values = heads.permute(2, 0, 3, 1, 4)
+                apart = batch.window[:, None, :, None] != batch.window[:, None, None, :]
+                scores = (queries @ keys.mT / queries.shape[-1] ** 0.5).masked_fill(apart, -1e4)
+                return (scores.softmax(-1) @ values).transpose(1, 2).flatten(2)
+        raise NotImplementedError(f"The encoder has a step that cannot be trained: {node.op_type}.")
+
+    @torch.no_grad()
+    def frozen(self) -> bytes:
+        for constant in self.model.graph.initializer:
+            if (weights := self.trained.get(constant.name)) is not None:
+                if (scales := self.scales.get(constant.name)) is not None:
+                    weights = (weights / scales).round().clamp(-WEIGHT_LIMIT, WEIGHT_LIMIT).to(torch.int8)
+                constant.CopyFrom(numpy_helper.from_array(weights.detach().cpu().numpy(), constant.name))
+        return self.model.SerializeToString()

@@ -1,10 +1,11 @@
 """What the reader finds in one note. Offsets count code points of the text as given, end exclusive."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ml_engine.codebook import Assertion
 from ml_engine.codebook.suicidality import Suicidality, suicidality_of
+from ml_engine.functioning.estimate import Estimate
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,7 @@ class Analysis:
     factors: list[Mention]
     syndromes: list[Mention]
     stated_gaf: StatedGaf | None
+    functioning: Estimate = field(default_factory=lambda: Estimate([]))
 
     @property
     def suicidality(self) -> Suicidality:
@@ -52,6 +54,6 @@ class Analysis:
             "suicidality": {"level": suicidality.level, "status": suicidality.status},
             "functioning": {
                 "stated_gaf": self.stated_gaf.value if self.stated_gaf else None,
-                "severe_probability": None,
+                "severe_probability": self.functioning.severe_probability,
             },
         }

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from ml_engine.functioning.weighing import Sign, severe_probability
+from ml_engine.functioning.weighing import THRESHOLD, Sign, severe_probability
 
 
 class Cohort(StrEnum):
@@ -37,3 +37,9 @@ class Estimate:
     def severe_probability(self) -> float | None:
         """None where the note says too little."""
         return self.learnt.probability if self.learnt else severe_probability(self.signs)
+
+    @property
+    def is_severe(self) -> bool | None:
+        if (probability := self.severe_probability) is None:
+            return None
+        return probability >= (self.learnt.threshold if self.learnt else THRESHOLD)

@@ -113,6 +113,8 @@ def past(name: str, text: str, position: int) -> int:
 
 def axis_spans(text: str) -> list[Span]:
     """Axes I to IV, in a text without its scores. Each runs to the next, and the last to its stop."""
+    if "axis" not in text.lower():
+        return []
     labels = [label.span() for label in pattern("axis").finditer(text)]
     spans = []
     for (start, body), (following, _) in pairwise([*labels, (len(text) + LONGEST_AXIS, 0)]):

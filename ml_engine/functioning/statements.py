@@ -42,9 +42,17 @@ def wordings_by_key_word() -> dict[bytes, dict[int, Wording]]:
     return dict(index)
 
 
+def key_words_in(sentence: str) -> set[bytes]:
+    words = sentence.encode("ascii", "replace").lower().translate(WORDS_APART).split()
+    return wordings_by_key_word().keys() & words
+
+
+def touches_on_daily_life(sentence: str) -> bool:
+    return bool(key_words_in(sentence))
+
+
 def statements_in(sentence: str, offset: int = 0) -> list[Sign]:
-    index = wordings_by_key_word()
-    key_words = index.keys() & sentence.encode("ascii", "replace").lower().translate(WORDS_APART).split()
+    index, key_words = wordings_by_key_word(), key_words_in(sentence)
     if not key_words:
         return []
     plain = (sentence if sentence.isascii() and sentence.isprintable() else sentence.translate(PLAIN)).lower()

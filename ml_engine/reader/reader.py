@@ -59,7 +59,7 @@ class Reader:
         self.functioning = functioning if functioning and functioning.suits(self.pack) else None
         self.version = f"{self.pack.digest[:12]}.r{RULES_REVISION}"
         if self.functioning:
-            self.version += f"+{self.functioning.digest[:8]}"
+            self.version += f"-f{self.functioning.digest[:8]}"
         condense = self.functioning.shared_pass if self.functioning else None
         self.classifier = SentenceClassifier(self.pack, threads, condense)
 

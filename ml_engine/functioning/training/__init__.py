@@ -1,0 +1,1 @@
+"""Training the hierarchical model. This needs the `train` extra."""

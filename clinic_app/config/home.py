@@ -1,5 +1,6 @@
 """The data folder: embedded database, broker and secrets, readable by its owner alone."""
 
+import fcntl
 import os
 import secrets
 import tempfile
@@ -23,6 +24,16 @@ def private_file(path: Path) -> Path:
     if not path.exists():
         path.touch(mode=0o600)
     return path
+
+
+def share_lock(path: Path) -> int:
+    """Returns a descriptor that holds the lock until this process ends."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise ImproperlyConfigured("The clinic is being moved to Postgres. Wait until that ends.") from None
+    return descriptor
 
 
 def kept_secret(path: Path, size: int) -> str:

@@ -1,16 +1,17 @@
 """Settings. docs/operating.md lists the environment variables."""
 
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import environ
 import tzlocal
+from django.core.exceptions import ImproperlyConfigured
 
 from clinic_app.accounts.settings import *  # noqa: F403
 from clinic_app.accounts.settings import ACCOUNT_APPS, ACCOUNT_MIDDLEWARE
 from clinic_app.api.settings import *  # noqa: F403
 from clinic_app.api.settings import API_APPS
-from clinic_app.config.home import data_folder, kept_secret, private_file
+from clinic_app.config.addresses import host_of, origin_of
+from clinic_app.config.home import data_folder, kept_secret, private_file, share_lock
 
 env = environ.Env()
 HOME = data_folder()
@@ -19,12 +20,20 @@ PACKAGE = Path(__file__).resolve().parent.parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 SECRET_KEY = env.str("MINDCHART_SECRET_KEY", "") or kept_secret(HOME / "secret_key", size=48)
-ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
-if public_url := env.str("MINDCHART_URL", ""):
-    public = urlsplit(public_url)
-    ALLOWED_HOSTS.append(public.hostname or "")
-    CSRF_TRUSTED_ORIGINS = [f"{public.scheme}://{public.netloc}"]
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = public.scheme == "https"
+STAFF_URL = origin_of("MINDCHART_URL", env.str("MINDCHART_URL", ""))
+PATIENT_URL = origin_of("MINDCHART_PATIENT_URL", env.str("MINDCHART_PATIENT_URL", ""))
+METRICS_TOKEN = env.str("MINDCHART_METRICS_TOKEN", "")
+ALLOWED_HOSTS = [
+    "127.0.0.1",
+    "localhost",
+    "[::1]",
+    *(host_of(url) for url in (STAFF_URL, PATIENT_URL) if url),
+]
+CSRF_TRUSTED_ORIGINS = [STAFF_URL] if STAFF_URL else []
+if STAFF_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -62,6 +71,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "clinic_app.core.middleware.never_stored",
+    "clinic_app.operations.entrance.patients_only",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -91,21 +101,31 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
-if env.str("DATABASE_URL", ""):
-    database = env.db()
+# Written by move_to_postgres.
+DATABASE_URL_FILE = HOME / "database_url"
+moved_to = DATABASE_URL_FILE.read_text().strip() if DATABASE_URL_FILE.exists() else ""
+if database_url := env.str("DATABASE_URL", "") or moved_to:
+    database = env.db_url_config(database_url)
 else:
     database = {"ENGINE": "django.db.backends.sqlite3", "NAME": private_file(HOME / "mindchart.sqlite3")}
-if database["ENGINE"] == "django.db.backends.sqlite3":
+    # Every process that might write holds this, so move_to_postgres can tell that it is alone.
+    EMBEDDED_LOCK = share_lock(HOME / "mindchart.lock")
+if database.get("ENGINE") == "django.db.backends.sqlite3":
     # IMMEDIATE makes a writer wait its turn; a deferred one fails at once when it meets another.
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL",
     }
+elif database.get("ENGINE") == "django.db.backends.postgresql":
+    # A server that has gone must be an error within seconds, not a page that hangs.
+    database["OPTIONS"] = {"connect_timeout": 5, "tcp_user_timeout": 30_000} | database.get("OPTIONS", {})
+else:
+    raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name")
 DATABASES = {"default": database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-MEDIA_ROOT = HOME / "files"
+MEDIA_ROOT = Path(env.str("MINDCHART_FILES", "") or HOME / "files").expanduser().resolve()
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 

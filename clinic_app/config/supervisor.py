@@ -1,68 +1,81 @@
 """Runs child processes until Ctrl-C, and starts again any that dies."""
 
+import math
 import signal
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 RESTART_DELAY = 3
+# For a child that died as it started, which it is likely to do again.
+SLOW_RESTART_DELAY = 15
 GRACE = 5
 
 
+@dataclass
+class Child:
+    name: str
+    command: list[str]
+    # With this, it is started only when there is something for it to do, and may end.
+    is_wanted: Callable[[], bool] | None = None
+    process: subprocess.Popen[bytes] | None = None
+    start_at: float = 0
+    started_at: float = -math.inf
+    has_failed_before: bool = False
+
+    def tend(self) -> None:
+        now = time.monotonic()
+        if self.process and self.process.poll() is not None:
+            if self.process.returncode or not self.is_wanted:
+                is_failing = self.has_failed_before and now < self.started_at + SLOW_RESTART_DELAY
+                delay = SLOW_RESTART_DELAY if is_failing else RESTART_DELAY
+                self.start_at, self.has_failed_before = now + delay, True
+                print(f"The {self.name} stopped. Starting it again in {delay} seconds.", file=sys.stderr)
+            self.process = None
+        if not self.process and now >= self.start_at and (not self.is_wanted or self.is_wanted()):
+            self.process = subprocess.Popen(self.command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+            self.started_at = now
+
+    @property
+    def is_running(self) -> bool:
+        return self.process is not None and self.process.poll() is None
+
+
 class Supervisor:
-    def __init__(self, commands: dict[str, list[str]], on_demand: dict[str, Callable[[], bool]]) -> None:
-        """A command named in `on_demand` is started only when its function says so, and may end."""
-        self.commands = commands
-        self.on_demand = on_demand
-        self.children: dict[str, subprocess.Popen[bytes]] = {}
+    def __init__(self, children: list[Child]) -> None:
+        self.children = children
         self.stopping = threading.Event()
 
     def __enter__(self) -> "Supervisor":
         for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(each, lambda *_: self.stopping.set())
-        for name in self.commands:
-            if name not in self.on_demand:
-                self._start(name)
+        for child in self.children:
+            child.tend()
         return self
 
     def __exit__(self, *_: object) -> None:
-        for child in self.children.values():
-            child.terminate()
+        processes = [child.process for child in self.children if child.process]
+        for process in processes:
+            process.terminate()
         deadline = time.monotonic() + GRACE
-        for child in self.children.values():
+        for process in processes:
             try:
-                child.wait(max(deadline - time.monotonic(), 0))
+                process.wait(max(deadline - time.monotonic(), 0))
             except subprocess.TimeoutExpired:
-                child.kill()
-                child.wait()
+                process.kill()
+                process.wait()
 
-    def wait_until(self, ready: Callable[[], bool]) -> bool:
-        """False if the user stopped it, or a child died, before then."""
+    def wait_for(self, child: Child, ready: Callable[[], bool]) -> bool:
+        """False if the user stopped it, or the child died, before it was ready."""
         while not ready():
-            if self.stopping.wait(0.1) or self._dead():
+            if self.stopping.wait(0.1) or not child.is_running:
                 return False
         return True
 
     def keep_running(self) -> None:
         while not self.stopping.wait(0.5):
-            for name in self._dead():
-                if self.stopping.wait(RESTART_DELAY):
-                    return
-                print(f"The {name} stopped. Starting it again.", file=sys.stderr)
-                self._start(name)
-            for name, wanted in self.on_demand.items():
-                if not self._is_running(name) and wanted():
-                    self._start(name)
-
-    def _dead(self) -> list[str]:
-        return [name for name in self.commands if name not in self.on_demand and not self._is_running(name)]
-
-    def _is_running(self, name: str) -> bool:
-        return name in self.children and self.children[name].poll() is None
-
-    def _start(self, name: str) -> None:
-        self.children[name] = subprocess.Popen(
-            self.commands[name], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
-        )
+            for child in self.children:
+                child.tend()

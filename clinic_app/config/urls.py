@@ -23,7 +23,7 @@ urlpatterns = [
     path("", include("clinic_app.operations.urls")),
 ]
 
-handler400 = "clinic_app.core.views.bad_request"
+handler400 = "clinic_app.operations.errors.bad_request"
 handler403 = "clinic_app.core.views.forbidden"
 handler404 = "clinic_app.core.views.not_found"
-handler500 = "clinic_app.core.views.server_error"
+handler500 = "clinic_app.operations.errors.server_error"

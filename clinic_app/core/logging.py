@@ -3,6 +3,8 @@ import re
 import traceback
 from typing import Any
 
+from clinic_app.core.outages import outage_behind
+
 PATIENT_PAGES = "/q/"
 # A patient's link is the key to their questionnaire.
 PATIENT_LINK = re.compile(rf"{PATIENT_PAGES}\S+", re.IGNORECASE)
@@ -15,5 +17,5 @@ class DiscreetFormatter(logging.Formatter):
         return PATIENT_LINK.sub(f"{PATIENT_PAGES}[hidden]", super().format(record))
 
     def formatException(self, ei: Any) -> str:
-        kind, _, frames = ei
-        return "".join(traceback.format_tb(frames)) + getattr(kind, "__name__", "")
+        kind, error, frames = ei
+        return outage_behind(error) or "".join(traceback.format_tb(frames)) + getattr(kind, "__name__", "")

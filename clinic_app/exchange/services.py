@@ -97,7 +97,8 @@ def import_uploads(
         remove(run)
         raise Refusal(f"The files cannot be stored: {error.strerror}.") from error
     with transaction.atomic():
-        queue(run, paths=[str(storage.location)])
+        # Relative to the import's folder, which a worker's machine or a restored clinic may have elsewhere.
+        queue(run, paths=["files"])
     return run
 
 

@@ -1,6 +1,9 @@
 """The Celery app. Its messages carry no work: they tell a worker to look at the Job table."""
 
 import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from celery import Celery, signals
@@ -8,10 +11,12 @@ from celery.worker import state
 from django.conf import settings
 from django.db import close_old_connections
 
-from clinic_app.jobs.models import Job, Lane, Priority
-from clinic_app.jobs.services import enqueue
+from clinic_app.jobs import registry
+from clinic_app.jobs.models import Lane
+from clinic_app.jobs.services import enqueue_recurring
 
 logger = logging.getLogger(__name__)
+working = threading.Lock()
 
 app = Celery("mindchart", fixups=[])
 app.conf.update(
@@ -41,21 +46,27 @@ def queue_of(lane: Lane) -> str:
 
 @app.task(name="work")
 def work() -> None:
-    close_old_connections()
-    try:
+    # The sweep calls this too, when the broker does not deliver.
+    with working, failures_logged():
         while state.should_stop is None and app.runner.run_next_batch():
             pass
-    except Exception:
-        # Logged here because Celery's own report quotes the exception's message.
-        logger.exception("The job table is unreachable")
 
 
 @app.task(name="tick")
 def tick(kind: str) -> None:
-    """Sent by beat: queues a recurring job, unless it is queued already."""
-    close_old_connections()
-    if not Job.objects.filter(kind=kind, subject_id=0, failed=False).exists():
-        enqueue(kind, {0: 0}, Priority.LONG)
+    """Sent by beat."""
+    with failures_logged():
+        enqueue_recurring(kind, registry.intervals[kind])
+
+
+@contextmanager
+def failures_logged() -> Iterator[None]:
+    """Celery's own report would quote the exception's message. Drops a connection that has been lost."""
+    try:
+        close_old_connections()
+        yield
+    except Exception:
+        logger.exception("The job table cannot be used")
 
 
 @signals.setup_logging.connect

@@ -42,6 +42,7 @@ class Job(models.Model):
     attempts = models.PositiveSmallIntegerField(default=0)
     failed = models.BooleanField(default=False)
     error = models.CharField(max_length=100, blank=True)
+    outage = models.CharField(max_length=300, blank=True, help_text="What it was last put off by.")
 
     class Meta:
         indexes = [
@@ -52,12 +53,49 @@ class Job(models.Model):
     def __str__(self) -> str:
         return f"{self.kind} {self.subject_id}"
 
+    @property
+    def in_words(self) -> str:
+        return self.kind.replace("_", " ").capitalize() + (f" {self.subject_id}" if self.subject_id else "")
+
 
 class Pulse(models.Model):
-    """When any worker of a lane last took or held a job."""
+    """When any worker of a lane last finished or held a job."""
 
     lane = models.CharField(primary_key=True, max_length=10, choices=Lane)
     at = models.DateTimeField()
 
     def __str__(self) -> str:
         return self.at.isoformat()
+
+
+class Completion(models.Model):
+    """A batch that was finished in the last day, kept to work out rates."""
+
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    lane = models.CharField(max_length=10, choices=Lane)
+    jobs = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.jobs} at {self.at.isoformat()}"
+
+
+class Worker(models.Model):
+    """A worker process that has reported lately, even with nothing to do, or one that could not start."""
+
+    name = models.CharField(primary_key=True, max_length=300)
+    lane = models.CharField(max_length=10, choices=Lane)
+    seen_at = models.DateTimeField()
+    refusal = models.CharField(max_length=300, blank=True, help_text="Why it could not start.")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Tick(models.Model):
+    """When a recurring job was last queued. However many beats there are, they share this row."""
+
+    kind = models.CharField(primary_key=True, max_length=40)
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.kind

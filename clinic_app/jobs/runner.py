@@ -3,12 +3,13 @@
 import logging
 from datetime import timedelta
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from clinic_app.core.outages import outage_behind
 from clinic_app.jobs import registry
-from clinic_app.jobs.models import Job, Lane, Priority, Pulse
+from clinic_app.jobs.models import Completion, Job, Lane, Priority, Pulse
 from clinic_app.jobs.selectors import due_jobs
 
 LEASE = timedelta(seconds=15)
@@ -25,16 +26,37 @@ class Runner:
     def __init__(self, lane: Lane) -> None:
         self.lane = lane
         self.held: list[Job] = []
+        # Jobs that an outage interrupted, until the table can be told so.
+        self.interrupted: list[Job] = []
+        self.outage = ""
 
     def run_next_batch(self) -> bool:
-        """Runs the most urgent batch. False if nothing was due."""
-        self.held = claim_batch(self.lane)
+        """Runs the most urgent batch. False if nothing was due, or an outage stopped it."""
+        self.put_off_interrupted()
+        batch = self.held = claim_batch(self.lane)
+        if not batch:
+            return False
         try:
-            if self.held:
-                run(self.held)
-            return bool(self.held)
+            run(batch)
+            return True
+        except Exception as error:
+            if not (outage := outage_behind(error)):
+                raise
+            logger.error("%s. Jobs wait until that is mended.", outage)
+            self.interrupted, self.outage = batch, outage
         finally:
             self.held = []
+        self.put_off_interrupted()
+        return False
+
+    def put_off_interrupted(self) -> None:
+        """An outage is not the job's fault, so it costs no attempt, however long it lasts."""
+        if batch := self.interrupted:
+            not_taken_over = rows_of(batch).filter(attempts=batch[0].attempts + 1)
+            not_taken_over.update(
+                attempts=batch[0].attempts, outage=self.outage[:300], due_at=timezone.now() + RETRY_DELAY
+            )
+            self.interrupted = []
 
     def renew_leases(self) -> None:
         if held := self.held:
@@ -47,7 +69,6 @@ def claim_batch(lane: Lane) -> list[Job]:
     batch = leading_batch(list(due_jobs(lane).select_for_update(skip_locked=True)[:BATCH_JOBS]))
     if batch:
         rows_of(batch).update(due_at=timezone.now() + LEASE, attempts=F("attempts") + 1)
-        record_pulse(lane)
     return batch
 
 
@@ -72,22 +93,31 @@ def run(batch: list[Job]) -> None:
         return
     try:
         registry.handlers[first.kind]([job.subject_id for job in batch])
-    except (OperationalError, InterfaceError):
-        raise  # The database's fault, not the job's: the lease runs out and it is tried again.
     except Exception as error:
+        if outage_behind(error):
+            raise
         if len(batch) > 1:
             for job in batch:
                 run([job])
         else:
             record_failure(first, error)
     else:
-        rows_of(batch).delete()
+        finish(batch)
+
+
+@transaction.atomic
+def finish(batch: list[Job]) -> None:
+    lane = Lane.of(batch[0].priority)
+    done, _ = rows_of(batch).delete()
+    Completion.objects.create(lane=lane, jobs=done)
+    record_pulse(lane)
 
 
 def record_failure(job: Job, error: Exception) -> None:
     logger.error("Job %s failed", job, exc_info=error)
     rows_of([job]).update(
         error=type(error).__name__,
+        outage="",
         failed=job.attempts + 1 >= MAX_ATTEMPTS,
         due_at=timezone.now() + RETRY_DELAY,
     )

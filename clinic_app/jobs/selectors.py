@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from clinic_app.jobs.models import Job, Lane, Pulse
@@ -22,7 +22,7 @@ def due_jobs(lane: Lane) -> QuerySet[Job]:
 
 
 def workers_stalled(lane: Lane = Lane.NOTES) -> bool:
-    """Whether work is waiting that no worker is getting to, be the worker or the broker down."""
+    """Whether work is waiting that no worker is getting done, because none runs or because of an outage."""
     cutoff = timezone.now() - (TRAINING_PATIENCE if lane == Lane.TRAINING else PATIENCE)
     working = Pulse.objects.filter(lane=lane, at__gt=cutoff)
-    return not working.exists() and due_jobs(lane).filter(due_at__lt=cutoff).exists()
+    return not working.exists() and open_jobs(lane).filter(Q(due_at__lt=cutoff) | ~Q(outage="")).exists()

@@ -2,13 +2,17 @@
 
 import logging
 from collections.abc import Mapping
+from datetime import timedelta
 from functools import partial
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from clinic_app.jobs.models import Job, Lane, Priority
+from clinic_app.jobs.models import Job, Lane, Priority, Tick
+
+# As a share of the interval. A tick that was handled late must not make the next one seem early.
+EARLIEST_TICK = 0.8
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +25,21 @@ def enqueue(kind: str, sizes: Mapping[int, int], priority: Priority) -> None:
         for subject_id, size in sizes.items()
     )
     transaction.on_commit(partial(wake_worker, Lane.of(priority)))
+
+
+@transaction.atomic
+def enqueue_recurring(kind: str, interval: timedelta) -> None:
+    """Once an interval, however many beats ask, and not while the last one is unfinished."""
+    now = timezone.now()
+    _, is_first = Tick.objects.get_or_create(kind=kind, defaults={"at": now})
+    is_due = is_first or Tick.objects.filter(kind=kind, at__lte=now - interval * EARLIEST_TICK).update(at=now)
+    if is_due and not Job.objects.filter(kind=kind, subject_id=0, failed=False).exists():
+        enqueue(kind, {0: 0}, Priority.LONG)
+
+
+def forgive_attempts(kind: str, subject_id: int) -> None:
+    """For a job that has stored some of its work: whatever stopped it, it is not going in circles."""
+    Job.objects.filter(kind=kind, subject_id=subject_id, attempts__gt=1, failed=False).update(attempts=1)
 
 
 def retry_failed(jobs: QuerySet[Job]) -> int:

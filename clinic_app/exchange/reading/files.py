@@ -62,7 +62,7 @@ def read_files(intake: Intake) -> None:
     run, survey = intake.run, intake.survey
     unpacker = Unpacker(run.folder / "unpacked")
     try:
-        files = [file for path in run.paths for file in unpacker.files_at(Path(path))]
+        files = [file for path in run.paths for file in unpacker.files_at(run.folder / path)]
     except InputError as error:
         raise Refusal(storable(str(error))) from error
     except OSError as error:

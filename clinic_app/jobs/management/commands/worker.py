@@ -1,11 +1,13 @@
 import os
 from argparse import ArgumentParser
+from contextlib import suppress
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
+from django.db import Error
 from django.utils.module_loading import autodiscover_modules
 
-from clinic_app.jobs import registry
+from clinic_app.jobs import presence, registry
 from clinic_app.jobs.models import Lane
 from clinic_app.jobs.worker import run_worker
 
@@ -28,6 +30,8 @@ class Command(BaseCommand):
                 prepare()
         except Exception as error:
             # Starting anyway would fail every job that could have waited for a sound worker.
+            with suppress(Error):
+                presence.report_refusal(lane, str(error))
             raise CommandError(f"The worker cannot start: {error}") from error
         os.nice(NICENESS[lane])
         run_worker(lane, until_idle=until_idle)

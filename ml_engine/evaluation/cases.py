@@ -1,6 +1,14 @@
 """Check an analysis against a short case whose right reading is not in doubt."""
 
+import json
+from pathlib import Path
+
 from ml_engine.evaluation.notes import Note, gaf_of
+
+
+def reading_cases() -> list[Note]:
+    paths = sorted(Path(__file__).with_name("data").glob("*_cases.jsonl"))
+    return [json.loads(line) for path in paths for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 def faults(case: Note, analysis: Note) -> list[str]:

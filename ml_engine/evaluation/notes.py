@@ -4,8 +4,9 @@ Each note gives a tally of counts. Any set of notes, resampled or not, is scored
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from math import nan
 from statistics import fmean
 from typing import Any
@@ -18,25 +19,38 @@ Note = Mapping[str, Any]
 Tally = Counter[tuple[str, str]]
 
 SUICIDAL, NOT_SUICIDAL, LEVEL, GAF = "suicidal", "not suicidal", "level", "gaf"
-REFERENCE_PHRASES, GIVEN_PHRASES = "reference phrases", "given phrases"
+OUTCOMES = ("hits", "wanted", "given", "right")
 ABNORMAL = [code for code, factor in FACTORS.items() if factor.kind is Kind.ABNORMAL]
 # With fewer reference notes than this, a code's own F1 is noise.
 LEAST_NOTES_TO_MEASURE = 3
 
 
+class Level(StrEnum):
+    """What has to agree for a syndrome to count as found."""
+
+    EXACT = "phrase-exact"
+    PARTIAL = "phrase-partial"
+    NOTE = "note"
+    PATIENT = "patient"
+
+    def subjects(self, codes: Iterable[str]) -> list[str]:
+        return [code if self is Level.NOTE else f"{code} {self}" for code in codes]
+
+
 @dataclass(frozen=True, slots=True)
 class Counts:
-    hits: int
+    hits: int  # Of those wanted.
     wanted: int
     given: int
+    right: int  # Of those given. It differs from `hits` only where one phrase overlaps two.
 
     @classmethod
     def of(cls, tally: Tally, subjects: Collection[str]) -> "Counts":
-        return cls(*(sum(tally[s, outcome] for s in subjects) for outcome in ("hits", "wanted", "given")))
+        return cls(*(sum(tally[s, outcome] for s in subjects) for outcome in OUTCOMES))
 
     @property
     def precision(self) -> float:
-        return ratio(self.hits, self.given)
+        return ratio(self.right, self.given)
 
     @property
     def recall(self) -> float:
@@ -44,7 +58,9 @@ class Counts:
 
     @property
     def f1(self) -> float:
-        return ratio(2 * self.hits, self.wanted + self.given)
+        if self.right == self.hits:
+            return ratio(2 * self.hits, self.wanted + self.given)
+        return ratio(2 * self.precision * self.recall, self.precision + self.recall)
 
 
 def ratio(part: float, whole: float) -> float:
@@ -52,13 +68,34 @@ def ratio(part: float, whole: float) -> float:
 
 
 def tally_of(reference: Note, analysis: Note) -> Tally:
-    wanted, given = codes_in(reference), codes_in(analysis)
-    outcomes = {"hits": wanted & given, "wanted": wanted, "given": given}
-    tally = Counter((code, outcome) for outcome, codes in outcomes.items() for code in codes)
+    tally = agreement(codes_in(reference), codes_in(analysis), Level.NOTE)
+    tally += agreement(not_present_in(reference), not_present_in(analysis), Level.NOTE)
+    for note, other, total, matched in (
+        (reference, analysis, "wanted", "hits"),
+        (analysis, reference, "given", "right"),
+    ):
+        for mention in present_in(note):
+            for level, matches in ((Level.EXACT, coincides), (Level.PARTIAL, overlaps)):
+                (subject,) = level.subjects([mention["code"]])
+                tally[subject, total] += 1
+                tally[subject, matched] += matches(mention, other)
     for subject, is_right in checks(reference, analysis):
         tally[subject, "wanted"] += 1
         tally[subject, "hits"] += is_right
     return tally
+
+
+def patient_tally(pairs: Sequence[tuple[Note, Note]]) -> Tally:
+    """Of one patient's notes, each a reference and an analysis, with the patient level added."""
+    wanted, given = (
+        {m["code"] for note in side for m in present_in(note)} for side in zip(*pairs, strict=True)
+    )
+    return sum((tally_of(*pair) for pair in pairs), agreement(wanted, given, Level.PATIENT))
+
+
+def agreement(wanted: set[str], given: set[str], level: Level) -> Tally:
+    outcomes = zip(OUTCOMES, (wanted & given, wanted, given, wanted & given), strict=True)
+    return Counter((subject, outcome) for outcome, codes in outcomes for subject in level.subjects(codes))
 
 
 def checks(reference: Note, analysis: Note) -> Iterable[tuple[str, bool]]:
@@ -69,15 +106,12 @@ def checks(reference: Note, analysis: Note) -> Iterable[tuple[str, bool]]:
         yield NOT_SUICIDAL, level_of(analysis) == 0
     if (gaf := gaf_of(reference)) is not None:
         yield GAF, gaf_of(analysis) == gaf
-    yield from ((REFERENCE_PHRASES, overlaps(mention, analysis)) for mention in present_in(reference))
-    yield from ((GIVEN_PHRASES, overlaps(mention, reference)) for mention in present_in(analysis))
 
 
 def figures(tally: Tally) -> dict[str, float]:
     def share(subject: str) -> float:
         return Counts.of(tally, [subject]).recall
 
-    found, right = share(REFERENCE_PHRASES), share(GIVEN_PHRASES)
     return {
         "factor_micro_f1": Counts.of(tally, FACTORS).f1,
         "factor_macro_f1": macro_f1(tally, FACTORS),
@@ -87,7 +121,7 @@ def figures(tally: Tally) -> dict[str, float]:
         "suicidality_exact_level": share(LEVEL),
         "syndrome_note_micro_f1": Counts.of(tally, SYNDROMES).f1,
         "syndrome_note_macro_f1": macro_f1(tally, SYNDROMES),
-        "syndrome_phrase_partial_f1": 2 * found * right / (found + right) if found > 0 else 0.0,
+        "syndrome_phrase_partial_f1": Counts.of(tally, Level.PARTIAL.subjects(SYNDROMES)).f1,
         "stated_gaf_accuracy": share(GAF),
     }
 
@@ -104,6 +138,12 @@ def present_in(note: Note) -> list[Note]:
     return [mention for mention in note.get("syndromes", []) if mention["assertion"] == Assertion.PRESENT]
 
 
+def not_present_in(note: Note) -> set[str]:
+    """Syndromes that are denied, only a risk or someone else's, each as `code:assertion`."""
+    others = (each for each in note.get("syndromes", []) if each["assertion"] != Assertion.PRESENT)
+    return {f"{each['code']}:{each['assertion']}" for each in others}
+
+
 def codes_in(note: Note) -> set[str]:
     return {mention["code"] for mention in [*note.get("factors", []), *present_in(note)]}
 
@@ -115,6 +155,12 @@ def level_of(note: Note) -> int:
 
 def gaf_of(note: Note) -> int | None:
     return note.get("functioning", {}).get("stated_gaf")
+
+
+def coincides(mention: Note, note: Note) -> bool:
+    return any(
+        all(other[key] == mention[key] for key in ("code", "start", "end")) for other in present_in(note)
+    )
 
 
 def overlaps(mention: Note, note: Note) -> bool:

@@ -8,6 +8,7 @@ from django.db.models import OuterRef, Subquery
 from clinic_app.accounts.models import User
 from clinic_app.alerts.services import ALERTING_CODES, follow_notes
 from clinic_app.analysis.concepts import GAF
+from clinic_app.analysis.estimates import corrected_estimate, summary_values
 from clinic_app.analysis.evidence import Evidence
 from clinic_app.analysis.models import Correction, Finding, Reading, Summary, Verdict
 from clinic_app.analysis.selectors import IS_READ
@@ -24,6 +25,9 @@ SUMMARY_VALUES = [
     "suicidality_code",
     "suicidality_conflict",
     "stated_gaf",
+    "estimator",
+    "severe_probability",
+    "estimated_severe",
 ]
 
 
@@ -103,6 +107,7 @@ def summary_of(reading: Reading, findings: list[Finding]) -> Summary:
         suicidality_code=suicidality.code or "",
         suicidality_conflict=suicidality.level > 0 and "suicidal.denied" in codes,
         stated_gaf=stated_gafs[-1] if stated_gafs else None,
+        **summary_values(corrected_estimate(reading, findings)),
     )
 
 

@@ -1,8 +1,19 @@
+from contextlib import suppress
+
 from clinic_app.analysis.active import active_reader
 from clinic_app.analysis.reading import read_notes
 from clinic_app.jobs.models import Lane
 from clinic_app.jobs.registry import handles, preparations
 from clinic_app.records.notes import READ_NOTE
+from clinic_app.registry.files import DamagedModel
 
 handles(READ_NOTE)(read_notes)
-preparations[Lane.NOTES].append(lambda: active_reader(synthetic=False))
+
+
+def load_reader() -> None:
+    # With a damaged model the worker still starts, and its notes show as failed.
+    with suppress(DamagedModel):
+        active_reader(synthetic=False)
+
+
+preparations[Lane.NOTES].append(load_reader)

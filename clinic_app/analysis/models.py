@@ -8,6 +8,8 @@ from clinic_app.analysis.concepts import kind_of, words_for
 from clinic_app.analysis.evidence import Evidence
 from clinic_app.records.models import Note, Patient, Revision
 from ml_engine.codebook import Kind
+from ml_engine.functioning.estimate import Cohort, Estimate, Heat, Learnt
+from ml_engine.functioning.weighing import Sign
 
 as_row = attrgetter(*(field.name for field in fields(Evidence)))
 
@@ -19,18 +21,40 @@ class Reading(models.Model):
     model_version = models.CharField(max_length=100)
     # One list a piece of evidence, in the order of Evidence's fields. Null if the note cannot be read.
     output = models.JSONField(null=True)
+    # The signs, then what a site's model made of the note. Null if it was read before there were estimates.
+    functioning = models.JSONField(null=True)
     read_at = models.DateTimeField(auto_now=True)
 
     def __str__(self) -> str:
         return self.model_version
 
     @classmethod
-    def of(cls, revision: Revision, model_version: str, evidence: list[Evidence]) -> "Reading":
-        return cls(revision=revision, model_version=model_version, output=[as_row(each) for each in evidence])
+    def of(
+        cls,
+        revision: Revision,
+        model_version: str,
+        evidence: list[Evidence],
+        estimate: Estimate | None = None,
+    ) -> "Reading":
+        output, functioning = (
+            [as_row(each) for each in evidence],
+            estimate and [estimate.signs, estimate.learnt],
+        )
+        return cls(revision=revision, model_version=model_version, output=output, functioning=functioning)
 
     @property
     def evidence(self) -> list[Evidence]:
         return [Evidence(*row) for row in self.output or []]
+
+    @property
+    def estimate(self) -> Estimate | None:
+        if not self.functioning:
+            return None
+        signs, learnt = self.functioning
+        if learnt:
+            probability, threshold, cohort, heat = learnt
+            learnt = Learnt(probability, threshold, Cohort(cohort), [Heat(*each) for each in heat])
+        return Estimate([Sign(*each) for each in signs], learnt)
 
 
 class Claim(models.Model):
@@ -113,6 +137,13 @@ class Finding(Claim):
         return self.quote[:start], self.quote[start:end], self.quote[end:]
 
 
+class Estimator(models.TextChoices):
+    DAY_ONE = "day_one", "Day-one estimate"
+    GENERAL = "general", "This clinic's general model"
+    BIPOLAR = "bipolar", "This clinic's bipolar model"
+    SCHIZOPHRENIA = "schizophrenia", "This clinic's schizophrenia model"
+
+
 class Summary(models.Model):
     """A note's headline values. A note has been read when its summary is of its current revision."""
 
@@ -125,6 +156,10 @@ class Summary(models.Model):
     suicidality_code = models.CharField(max_length=60, blank=True, help_text="The factor that decides it.")
     suicidality_conflict = models.BooleanField(help_text="The note both documents and denies it.")
     stated_gaf = models.PositiveSmallIntegerField(null=True)
+    # An estimate, never a rating. With an estimator and no probability, the note says too little.
+    estimator = models.CharField(max_length=15, choices=Estimator, blank=True, default="", db_default="")
+    severe_probability = models.FloatField(null=True, help_text="Of a GAF of 50 or below.")
+    estimated_severe = models.BooleanField(null=True, help_text="It reaches its estimator's threshold.")
 
     def __str__(self) -> str:
         return f"Summary of note {self.note_id}"

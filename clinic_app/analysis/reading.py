@@ -6,9 +6,11 @@ from django.db.models import F, QuerySet
 from clinic_app.analysis.active import active_reader
 from clinic_app.analysis.evidence import evidence_in
 from clinic_app.analysis.findings import rewrite_findings
+from clinic_app.analysis.histories import histories_of
 from clinic_app.analysis.models import Reading
 from clinic_app.records.locks import lock_patients
 from clinic_app.records.models import Note, Revision
+from ml_engine.functioning.estimate import Cohort
 from ml_engine.reader import Reader
 from ml_engine.text.language import is_foreign
 
@@ -21,14 +23,15 @@ def read_notes(note_ids: list[int]) -> None:
     """Reads the notes that the active model has not read, and refreshes the findings of them all."""
     worlds = Note.objects.filter(pk__in=note_ids).values_list("pk", "patient__synthetic")
     for synthetic in {synthetic for _, synthetic in worlds}:
-        read_with(active_reader(synthetic), [pk for pk, world in worlds if world == synthetic])
+        read_in_clinic(synthetic, [pk for pk, world in worlds if world == synthetic])
 
 
-def read_with(reader: Reader, note_ids: list[int]) -> None:
+def read_in_clinic(synthetic: bool, note_ids: list[int]) -> None:
+    reader = active_reader(synthetic)
     revisions = list(current_revisions().filter(note__in=note_ids).select_related("note"))
     earlier = Reading.objects.in_bulk([revision.pk for revision in revisions])
     up_to_date = {pk: reading for pk, reading in earlier.items() if reading.model_version == reader.version}
-    fresh = read_revisions(reader, [revision for revision in revisions if revision.pk not in up_to_date])
+    fresh = read_revisions(reader, [each for each in revisions if each.pk not in up_to_date], synthetic)
 
     with transaction.atomic():
         patients = lock_patients({revision.note.patient_id for revision in revisions})
@@ -36,7 +39,7 @@ def read_with(reader: Reader, note_ids: list[int]) -> None:
             fresh,
             update_conflicts=True,
             unique_fields=["revision"],
-            update_fields=["model_version", "output", "read_at"],
+            update_fields=["model_version", "output", "functioning", "read_at"],
         )
         readings = up_to_date | {reading.pk: reading for reading in fresh}
         # Loaded again under the lock: a note may have been edited meanwhile, and then has its own job.
@@ -57,7 +60,7 @@ def read_with(reader: Reader, note_ids: list[int]) -> None:
         rewrite_findings(reread, may_withdraw=False)
 
 
-def read_revisions(reader: Reader, revisions: list[Revision]) -> list[Reading]:
+def read_revisions(reader: Reader, revisions: list[Revision], synthetic: bool) -> list[Reading]:
     prose, forms, unreadable = [], [], []
     for revision in revisions:
         if revision.note.is_form:
@@ -66,8 +69,18 @@ def read_revisions(reader: Reader, revisions: list[Revision]) -> list[Reading]:
             unreadable.append(Reading(revision=revision, model_version=reader.version, output=None))
         else:
             prose.append(revision)
-    analyses = reader.read([each.text for each in prose]) + reader.read_forms([each.text for each in forms])
+    cohorts = cohorts_of(reader, prose + forms, synthetic)
+    analyses = reader.read([each.text for each in prose], cohorts[: len(prose)])
+    analyses += reader.read_forms([each.text for each in forms], cohorts[len(prose) :])
     return unreadable + [
-        Reading.of(revision, reader.version, evidence_in(analysis))
+        Reading.of(revision, reader.version, evidence_in(analysis), analysis.functioning)
         for revision, analysis in zip(prose + forms, analyses, strict=True)
     ]
+
+
+def cohorts_of(reader: Reader, revisions: list[Revision], synthetic: bool) -> list[Cohort]:
+    """Empty under the day-one estimate, which is the same for everyone."""
+    if not (model := reader.functioning):
+        return []
+    histories = histories_of({each.note.patient_id for each in revisions}, synthetic)
+    return [histories[each.note.patient_id].cohort_on(each.note.date, model.criteria) for each in revisions]

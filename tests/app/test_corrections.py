@@ -13,6 +13,7 @@ from clinic_app.analysis.selectors import upheld_findings
 from clinic_app.analysis.standing import carried_over
 from clinic_app.chart.presenters.note import NotePage, key_of
 from clinic_app.records.notes import edit_note
+from ml_engine.reader import Reader
 from ml_engine.reader.analysis import Analysis, Mention
 from tests.builders import make_user, run_jobs, signed_in, write_note
 
@@ -45,10 +46,12 @@ def revise(note, text, *, read=True):
 
 
 def reanalyse_with(monkeypatch, *mentions):
-    class LaterReader:
-        version = "later"
+    class LaterReader(Reader):
+        def __init__(self, folder):
+            super().__init__(folder)
+            self.version = "later"
 
-        def read(self, texts):
+        def read(self, texts, cohorts):
             return [Analysis(list(mentions), [], None) for _ in texts]
 
         read_forms = read

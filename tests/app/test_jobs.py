@@ -66,7 +66,7 @@ def test_one_failing_note_holds_up_no_other_and_keeps_out_of_the_log(
     texts = ["Low mood.", "A private matter.", "Denies SI."]
     read = active_reader(synthetic=False).read
 
-    def fragile(batch):
+    def fragile(batch, cohorts):
         if texts[1] in batch:
             raise ValueError(texts[1])
         return read(batch)
@@ -98,7 +98,7 @@ def test_a_job_that_runs_twice_reads_its_note_once(patient):
 def test_a_note_revised_while_it_is_being_read_ends_with_the_new_texts_findings(patient, monkeypatch):
     note, read = write_note(patient, "Denies SI.", read=False), active_reader(synthetic=False).read
 
-    def interrupted(texts):
+    def interrupted(texts, cohorts):
         if texts == ["Denies SI."]:
             edit_note(actor=None, note=note, text="Affect is flat.", seen_version=1, fields=[])
         return read(texts)

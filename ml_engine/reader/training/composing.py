@@ -47,12 +47,13 @@ class Composer:
         lines = (WORDING / "frames.txt").read_text(encoding="utf-8").splitlines()
         self.frames = [line for line in lines if line and not line.startswith("#")]
         self.groups: dict[str, list[Entry]] = defaultdict(list)
-        table = (WORDING / "findings.txt").read_text(encoding="utf-8").splitlines()
-        for row in csv.DictReader(table, delimiter="|", quoting=csv.QUOTE_NONE, restval=""):
-            factors = {state: row[state] for state in ("current", "denied", "past", "unasked")}
-            self.groups[row["group"]].append(
-                Entry(row["wordings"].split(";"), factors, row["syndromes"].split())
-            )
+        for name in "findings.txt", "clauses.txt":
+            table = (WORDING / name).read_text(encoding="utf-8").splitlines()
+            for row in csv.DictReader(table, delimiter="|", quoting=csv.QUOTE_NONE, restval=""):
+                factors = {state: row[state] for state in ("current", "denied", "past", "unasked")}
+                self.groups[row["group"]].append(
+                    Entry(row["wordings"].split(";"), factors, row["syndromes"].split())
+                )
 
     def compose(self, frame: str | None = None) -> Example:
         line, used = frame or self.chance.choice(self.frames), list[Entry]()

@@ -17,6 +17,7 @@ from ml_engine.text import Sentence
 
 STAY_SECTIONS = {"course", "discharge"}
 EXAMINATION_SECTIONS = {"mental", "exam"}
+OPENING_SECTIONS = {"complaint", "admission"}
 # What is said under these has not happened yet, or not to the patient.
 TIMELESS_SECTIONS = {"plan", "family", "medications"}
 RISK_CATEGORIES = {"Suicidal", "Homicidal"}
@@ -62,6 +63,8 @@ class Course:
             return False
         if place < self.last_recovery and self.has_ended_after(place):
             return True
+        if self.is_told_to_its_end(place):
+            return True
         is_later = self.is_later_for_risk if is_risk(finding) else self.is_later
         return any(
             answer > place
@@ -69,6 +72,22 @@ class Course:
             and is_later(answer, place, resolution)
             for answer in answers
         )
+
+    def is_told_to_its_end(self, place: int) -> bool:
+        """A history that runs from a presentation, over weeks or to a discharge, to the illness's end."""
+        words = self.words[place]
+        is_told = says(words, "is_past", "looks_back", "was_said") or self.sections[place] in OPENING_SECTIONS
+        return is_told and place < self.end_of_illness and not says(words, "is_recent", "goes_on")
+
+    @cached_property
+    def end_of_illness(self) -> int:
+        if (end := self.last_to_say("recovery", "illness_ends")) < 0:
+            return -1
+        ending = " ".join(self.words[max(0, end - 1) : end + 2])
+        has_lasted = says(ending, "weeks_pass", "episode_ends") or self.sections[end] in STAY_SECTIONS
+        is_examined_after = EXAMINATION_SECTIONS.intersection(self.sections[end:])
+        is_guarded = any(says(words, "still_guarded") for words in self.words[end:])
+        return end if has_lasted and not is_examined_after and not is_guarded else -1
 
     def is_of_earlier_episode(self, act: Mention) -> bool:
         """An act stays current through its own episode, but not once the story jumps to another."""
@@ -120,7 +139,10 @@ class Course:
 
     @cached_property
     def last_recovery(self) -> int:
-        places = self.places_that_say("recovery")
+        return self.last_to_say("recovery")
+
+    def last_to_say(self, *recoveries: str) -> int:
+        places = self.places_that_say(*recoveries)
         return max((place for place in places if not says(self.words[place], "not_recovery")), default=-1)
 
     def places_that_say(self, *cues: str) -> list[int]:

@@ -6,13 +6,15 @@ from dataclasses import replace
 from ml_engine.codebook import Assertion
 from ml_engine.codebook.relations import IMPLIED, OVERRULED
 from ml_engine.reader.analysis import Mention
+from ml_engine.reader.antecedents import Antecedents
 from ml_engine.reader.course import latest_state
 from ml_engine.reader.cues import says
 from ml_engine.text import Sentence
 
 
 def settle_factors(text: str, sentences: Sequence[Sentence], factors: list[Mention]) -> list[Mention]:
-    return with_implied(without_overruled(latest_state(text, sentences, factors)))
+    own = Antecedents(text, sentences).settle_factors(factors)
+    return with_implied(without_overruled(latest_state(text, sentences, own)))
 
 
 def without_overruled(factors: list[Mention]) -> list[Mention]:

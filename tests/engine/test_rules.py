@@ -105,6 +105,54 @@ def test_a_full_recovery_ends_what_came_before(outcome, left):
     assert settled(f"He heard {VOICES} and was {{anxious=mood.anxious}}. {outcome}") == left
 
 
+@pytest.mark.parametrize(
+    ("outcome", "left"),
+    [
+        ("The drug was stopped. Within two weeks the symptoms had disappeared.", "history_ideation"),
+        ("She had ECT and achieved remission. She was discharged.", "history_ideation"),
+        ("These thoughts did not recur.", "history_ideation"),
+        ("Lorazepam was given and her symptoms resolved.", "ideation"),
+        ("Over a week her symptoms resolved. She was transferred to a psychiatric unit.", "ideation"),
+        ("Her lymphoma went into remission two years ago.", "ideation"),
+        ("After six weeks she had not returned to her baseline.", "ideation"),
+        ("Her symptoms resolved in a week.\n\nMSE: Tearful.", "ideation"),
+    ],
+)
+def test_ideation_ends_with_an_illness_only_if_the_end_has_lasted(outcome, left):
+    assert settled(f"She developed {SI}. {outcome}") == [left]
+
+
+def test_the_end_of_an_illness_leaves_what_is_told_in_the_present():
+    assert settled(f"She has {SI}. She had flu last month and the symptoms resolved.") == ["ideation"]
+
+
+@pytest.mark.parametrize(
+    ("note", "left"),
+    [
+        ("His daughter is ill. She {took an overdose=suicidal.attempt}.", []),
+        ("Her first husband drank. He lost his job. He {took an overdose=suicidal.attempt}.", []),
+        ("His son is ill. He {took an overdose=suicidal.attempt}.", ["attempt"]),
+        (f"His wife came too. She is sure that he has {SI}.", ["ideation"]),
+        (f"His wife came too. She reports {SI} for a week.", ["ideation"]),
+    ],
+)
+def test_a_pronoun_is_a_relatives_only_where_it_cannot_be_the_patients(note, left):
+    assert settled(note) == left
+
+
+@pytest.mark.parametrize(
+    ("story", "left"),
+    [
+        ("He {took an overdose=suicidal.attempt}.", "history_attempt"),
+        ("He {took an overdose=suicidal.attempt} last night.", "attempt"),
+        ("He {took an overdose=suicidal.attempt} again.", "attempt"),
+        ("He {took an overdose=suicidal.attempt}. On arrival he was drowsy.", "attempt"),
+    ],
+)
+def test_an_undated_act_takes_the_time_of_the_sentence_before(story, left):
+    assert settled(f"Ten years ago he lost his farm. {story} He {NO_SI}.") == [left, "denied"]
+
+
 def test_an_examination_outdates_a_fleeting_state_in_the_story():
     assert settled(f"HPI: There were {VOICES}.\n\nMSE: {NO_VOICES}.") == [
         "history_hallucinations",

@@ -1,6 +1,26 @@
 """Everything that a finding can be about: the factors, the syndromes and a stated GAF."""
 
-from ml_engine.codebook import FACTORS, SYNDROMES, Assertion, Kind
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from django.db.models import Q
+
+from clinic_app.vocabulary.selectors import all_factors, factor_named
+from ml_engine.codebook import FACTORS, SYNDROMES, Assertion, Factor, Kind
+
+Value = TypeVar("Value")
+
+
+class ByCode(dict[str, Value]):
+    """A table of the shipped concepts, which also answers for any factor that a clinic has added."""
+
+    def __init__(self, shipped: Mapping[str, Value], of_site_factor: Callable[[Factor], Value]) -> None:
+        super().__init__(shipped)
+        self.of_site_factor = of_site_factor
+
+    def __missing__(self, code: str) -> Value:
+        return self.of_site_factor(factor_named(code))
+
 
 GAF = "gaf"
 ASSERTION_WORDS = {
@@ -9,12 +29,18 @@ ASSERTION_WORDS = {
     Assertion.HYPOTHETICAL: "risk or precaution",
     Assertion.OTHER_PERSON: "someone else",
 }
-LABELS = (
+IS_FACTOR = ~Q(code__in=[*SYNDROMES, GAF])
+LABELS = ByCode(
     {code: factor.label for code, factor in FACTORS.items()}
     | {code: syndrome.label for code, syndrome in SYNDROMES.items()}
-    | {GAF: "Stated GAF"}
+    | {GAF: "Stated GAF"},
+    lambda factor: factor.label,
 )
-ABNORMAL_CODES = [code for code, factor in FACTORS.items() if factor.kind == Kind.ABNORMAL]
+
+
+def known_codes(synthetic: bool) -> set[str]:
+    """Those that a clinic's findings may have, retired or not."""
+    return {*LABELS, *all_factors(synthetic)}
 
 
 def words_for(code: str, assertion: str = Assertion.PRESENT, value: int | None = None) -> str:
@@ -28,4 +54,4 @@ def kind_of(code: str, assertion: str = Assertion.PRESENT) -> Kind:
         return {Assertion.PRESENT: Kind.ABNORMAL, Assertion.NEGATED: Kind.NORMAL}.get(
             Assertion(assertion), Kind.NEUTRAL
         )
-    return FACTORS[code].kind if code in FACTORS else Kind.NEUTRAL
+    return Kind.NEUTRAL if code == GAF else factor_named(code).kind

@@ -7,7 +7,7 @@ from itertools import islice
 from django.db import transaction
 
 from clinic_app.accounts.models import User
-from clinic_app.analysis.concepts import GAF
+from clinic_app.analysis.concepts import GAF, known_codes
 from clinic_app.analysis.evidence import Evidence, SplitText
 from clinic_app.analysis.findings import corrections_by_note, rewrite_findings
 from clinic_app.analysis.models import Correction, Finding, Reading, Verdict
@@ -17,6 +17,7 @@ from clinic_app.audit.models import Event
 from clinic_app.core.errors import Refusal, Stale
 from clinic_app.records.locks import lock_patients
 from clinic_app.records.models import Note, Revision
+from clinic_app.vocabulary.selectors import retired_codes
 from ml_engine.codebook import SYNDROMES, Assertion
 
 MAX_EVIDENCE_LENGTH = 1000
@@ -63,6 +64,7 @@ def judge_finding(*, actor: User, note: Note, seen: Seen, place: Place, verdict:
 @transaction.atomic
 def change_finding(*, actor: User, note: Note, seen: Seen, place: Place, concept: Concept) -> None:
     reading = locked_reading(note, seen)
+    check_offered(concept, note.patient.synthetic)
     found = finding_at(note, place)
     verdicts = [(Verdict.ADDED, place.start, place.end, concept)]
     if concept.code != found.code:
@@ -76,6 +78,7 @@ def add_finding(
 ) -> None:
     """`start` is where the browser saw `words` selected; typed words must occur just once."""
     reading = locked_reading(note, seen)
+    check_offered(concept, note.patient.synthetic)
     record(actor, reading, seen, [(Verdict.ADDED, *span_of(words, reading.revision.text, start), concept)])
 
 
@@ -86,6 +89,13 @@ def dismiss_correction(*, actor: User, note: Note, seen: Seen, correction_id: in
     for old in standing_of(corrections_by_note([note])[note.pk], reading.revision).for_review:
         if old.pk == correction_id:
             store(actor, old.revision, old.evidence, Verdict.UNDONE)
+
+
+def check_offered(concept: Concept, synthetic: bool) -> None:
+    if concept.code not in known_codes(synthetic):
+        raise Refusal("That finding is not in the codebook.")
+    if concept.code in retired_codes(synthetic):
+        raise Refusal("That factor has been retired from the codebook.")
 
 
 def locked_reading(note: Note, seen: Seen) -> Reading:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from threading import BoundedSemaphore, Lock
 
 from drf_spectacular.utils import extend_schema
@@ -16,6 +17,7 @@ from clinic_app.api.fields import Input, NoteText
 from clinic_app.api.guard import GuardedView
 from clinic_app.api.notes import SuicidalitySerializer
 from clinic_app.core.errors import Refusal
+from clinic_app.vocabulary.selectors import retired_codes
 from ml_engine.codebook import Assertion
 from ml_engine.text.language import is_foreign
 
@@ -78,4 +80,6 @@ class Analyze(GuardedView):
                 raise Refusal("The text was not read: it is not in English.")
             reader = active_reader(self.actor.synthetic)
             (analysis,) = (reader.read_forms if values["is_form"] else reader.read)([values["text"]])
+        retired = retired_codes(self.actor.synthetic)
+        analysis = replace(analysis, factors=[each for each in analysis.factors if each.code not in retired])
         return Response({"model_version": reader.version, **analysis.as_json()})

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from clinic_app.accounts.roles import Can
 from clinic_app.analysis import corrections
-from clinic_app.analysis.concepts import GAF, LABELS
+from clinic_app.analysis.concepts import GAF, known_codes
 from clinic_app.analysis.corrections import Concept, Place, Seen
 from clinic_app.analysis.models import Correction, Verdict
 from clinic_app.api.fields import Id, Input
@@ -52,15 +52,15 @@ class NewCorrection(SeenNote):
         Verdict.values,
         help_text="`added` marks a stretch of the text. The others judge a finding of the note.",
     )
-    code = serializers.ChoiceField(list(LABELS))
+    code = serializers.CharField(max_length=60, help_text="One of /codebook.")
     start = serializers.IntegerField(min_value=0, max_value=MAX_NOTE_BYTES)
     end = serializers.IntegerField(min_value=1, max_value=MAX_NOTE_BYTES)
     assertion = serializers.ChoiceField(
         [each.value for each in Assertion], required=False, help_text="Of an added syndrome."
     )
     value = serializers.IntegerField(min_value=1, max_value=100, required=False, help_text="Of an added GAF.")
-    replaces = serializers.ChoiceField(
-        list(LABELS), required=False, help_text="The code of the finding here that an added one replaces."
+    replaces = serializers.CharField(
+        max_length=60, required=False, help_text="The code of the finding here that an added one replaces."
     )
 
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
@@ -104,6 +104,9 @@ class Corrections(Resource):
     def create(self, request: Request) -> Response:
         """Confirms, rejects, adds or replaces a finding, or undoes a correction. Alerts follow at once."""
         values = self.body(NewCorrection)
+        known = known_codes(self.actor.synthetic)
+        if unknown := [name for name in ("code", "replaces") if name in values and values[name] not in known]:
+            raise serializers.ValidationError({name: ["This is not in the codebook."] for name in unknown})
         note = get_object_or_404(Note, pk=values["note"], patient__in=patients_visible_to(self.actor))
         start, end = values["start"], values["end"]
         concept = Concept(values["code"], values.get("assertion", Assertion.PRESENT), values.get("value"))

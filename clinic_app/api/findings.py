@@ -5,7 +5,7 @@ from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from clinic_app.analysis.concepts import LABELS
+from clinic_app.analysis.concepts import known_codes
 from clinic_app.analysis.models import Finding, Verdict
 from clinic_app.analysis.selectors import Progress, progress_of, upheld_findings
 from clinic_app.api.listing import DayFilter, IdFilter
@@ -48,9 +48,15 @@ class ListedFindingSerializer(FindingSerializer):
 
 
 @extend_schema_field(str)
-class CodeFilter(filters.ChoiceFilter):
+class CodeFilter(filters.CharFilter):
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(choices=list(LABELS.items()), help_text="One of /codebook.", **kwargs)
+        super().__init__(help_text="One of /codebook.", **kwargs)
+
+    def filter(self, rows: QuerySet[Any], code: str) -> QuerySet[Any]:
+        """An empty list would say that nothing was found."""
+        if code and code not in known_codes(self.parent.request.user.synthetic):
+            raise serializers.ValidationError({"code": ["This is not in the codebook."]})
+        return super().filter(rows, code)
 
 
 class FindingFilters(filters.FilterSet):

@@ -21,6 +21,8 @@ from clinic_app.records.models import Patient
 def table_download(selection: Selection, table_name: str, suffix: str) -> StreamingHttpResponse:
     table, form = TABLES[table_name], FORMATS[suffix]
     selection.check()
+    if table.of_clinic:
+        table = table.of_clinic(selection.actor.synthetic)
     if form.max_rows and table.is_longer_than(limit := form.max_rows(table), selection.scope()):
         raise Refusal(
             f"This export has more than the {limit:,} rows that a workbook takes."

@@ -5,9 +5,11 @@ from functools import lru_cache
 
 from clinic_app.vocabulary.models import CategoryName, Retirement, SiteFactor
 from ml_engine.codebook import FACTORS, Factor
+from ml_engine.codebook.suicidality import LEVELS
 
 # How long a process may go on using a site factor's old name after it is edited.
 SECONDS_REMEMBERED = 2
+RISK_CATEGORIES = ("Suicidal", "Homicidal", "Violent thoughts")
 
 
 def site_factors(synthetic: bool) -> list[Factor]:
@@ -32,6 +34,10 @@ def current_factors(synthetic: bool) -> dict[str, Factor]:
 
 def current_site_factors(synthetic: bool) -> list[Factor]:
     return [factor for code, factor in current_factors(synthetic).items() if code not in FACTORS]
+
+
+def can_be_retired(factor: Factor) -> bool:
+    return factor.code not in FACTORS or not (factor.category in RISK_CATEGORIES or factor.code in LEVELS)
 
 
 def factor_named(code: str) -> Factor:

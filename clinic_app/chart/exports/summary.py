@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from clinic_app.alerts.models import Alert, Disclosure
 from clinic_app.alerts.services import ALERTING_CODES
+from clinic_app.analysis.concepts import IS_FACTOR
 from clinic_app.analysis.models import Finding
 from clinic_app.analysis.selectors import IS_READ, progress_of, upheld_findings
 from clinic_app.chart.presenters.ordering import GROUP_OF, RANK
@@ -15,11 +16,11 @@ from clinic_app.chart.presenters.suicidality import Documented
 from clinic_app.chart.presenters.syndromes import Syndromes
 from clinic_app.chart.presenters.work import action_cards, alert_cards
 from clinic_app.records.models import Diagnosis, Patient, Visit
+from clinic_app.vocabulary.selectors import RISK_CATEGORIES
 from ml_engine.codebook import FACTORS, Kind
 
 NOTES_SHOWN = 5
 VISITS_SHOWN = 6
-RISK_CATEGORIES = ("Suicidal", "Homicidal", "Violent thoughts")
 RISK_CODES = [*ALERTING_CODES] + [
     code
     for code in RANK
@@ -65,7 +66,7 @@ class PatientSummary:
         self.risks = last_of_each(findings.filter(code__in=RISK_CODES))
         answers = Disclosure.objects.filter(alert__patient=patient, note=None, withdrawn=False)
         self.last_answer = answers.order_by("answered_on", "pk").last()
-        self.mental_state = by_category(findings.filter(note=self.last_read, code__in=FACTORS))
+        self.mental_state = by_category(findings.filter(IS_FACTOR, note=self.last_read))
         self.syndromes = Syndromes(patient)
 
 

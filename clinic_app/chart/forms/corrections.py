@@ -3,13 +3,11 @@ import re
 from django import forms
 from django.core.exceptions import ValidationError
 
-from clinic_app.analysis.concepts import GAF
 from clinic_app.analysis.corrections import Concept, Place, Seen
 from clinic_app.analysis.models import Verdict
-from clinic_app.chart.presenters.picker import OPTIONS
 from ml_engine.codebook import Assertion
 
-PLACE = re.compile(r"([a-z_.]+):(\d{1,8}):(\d{1,8})", re.ASCII)
+PLACE = re.compile(r"([a-z0-9_.]+):(\d{1,8}):(\d{1,8})", re.ASCII)
 JUDGEMENTS = (Verdict.CONFIRMED, Verdict.REJECTED, Verdict.UNDONE)
 
 
@@ -48,7 +46,9 @@ class JudgementForm(SeenForm):
 class ConceptForm(SeenForm):
     """Names a finding: in place of the one at `place`, or anew for `words`."""
 
-    concept = forms.ChoiceField(choices=[(GAF, GAF), *((option.value, option.label) for option in OPTIONS)])
+    concept = forms.RegexField(
+        rf"^[a-z0-9_.]{{1,60}}(:({'|'.join(Assertion)}))?\Z", error_messages={"invalid": "Choose a finding."}
+    )
     gaf = forms.IntegerField(label="GAF", min_value=1, max_value=100, required=False)
     place = PlaceField(required=False)
     words = forms.CharField(required=False)

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from django.core.paginator import Paginator
 
-from clinic_app.analysis.concepts import LABELS
+from clinic_app.analysis.concepts import IS_FACTOR, LABELS
 from clinic_app.analysis.models import Finding
 from clinic_app.analysis.selectors import Progress, copied_from, progress_of, upheld_findings
 from clinic_app.chart.presenters.links import Links
 from clinic_app.chart.presenters.ordering import CATEGORIES, GROUP_OF, NOT_A_DENIAL, RANK
 from clinic_app.records.models import Note, Patient, Visit, spelled
-from ml_engine.codebook import FACTORS, Kind
+from ml_engine.codebook import Kind
 
 NOTES_A_PAGE = 30
 
@@ -52,7 +52,7 @@ class Timeline:
         self.columns, self._column_of = self._columns()
 
         by_id = {note.pk: note for note in self.notes}
-        findings = list(upheld_findings().filter(note__in=by_id, code__in=FACTORS).order_by("note", "start"))
+        findings = list(upheld_findings().filter(IS_FACTOR, note__in=by_id).order_by("note", "start"))
         for finding in findings:
             finding.note = by_id[finding.note_id]
         self._copied = copied_from(patient.pk, findings)

@@ -1,3 +1,5 @@
+from functools import partial
+
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -23,8 +25,9 @@ def show(request: SignedInRequest, patient_id: int, note_id: int) -> HttpRespons
     note = note_in_scope(request, patient_id, note_id)
     page = NotePage(note, expanded_code=request.GET.get("all", ""))
     earlier = note.revisions.filter(number__lt=note.revision_number).defer("text").order_by("-number")
+    options = partial(options_html, request.user.synthetic)
     return patient_page(
-        request, note.patient, "chart/note.html", note=note, page=page, earlier=earlier, options=options_html
+        request, note.patient, "chart/note.html", note=note, page=page, earlier=earlier, options=options
     )
 
 

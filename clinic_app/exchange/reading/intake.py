@@ -23,6 +23,7 @@ from clinic_app.exchange.rows import (
 )
 from clinic_app.exchange.schema import Table
 from clinic_app.exchange.stage import Stage
+from clinic_app.vocabulary.selectors import category_names
 from ml_engine.reader.forms import form_text
 
 MAX_LISTED_FILES = 200
@@ -166,11 +167,13 @@ class Intake:
 
     def fold_forms(self) -> None:
         """A visit's (category, sign) rows become one note."""
+        names = category_names(self.run.source.synthetic)
         for _, group in groupby(self.stage.take_out("signs"), key=lambda row: (row.visit, row.patient)):
             first, *_ = rows = list(group)
             values = {name: each for name, each in first.values.items() if name not in ("category", "sign")}
             try:
-                text = note_text(form_text((row.values["category"], row.values["sign"]) for row in rows))
+                signs = [(row.values["category"], row.values["sign"]) for row in rows]
+                text = note_text(form_text(signs, names))
                 values |= {"text": text, "is_form": True}
                 self.add(
                     replace(first, kind="notes", key=f"form-{digest_of(first.visit or '')}", values=values)

@@ -74,6 +74,8 @@ class Table(Sheet):
     rows: Callable[[Scope], Iterable[tuple[int, Row]]]
     # Between them these have as many rows as the table, and the database can count them.
     counted: Callable[[Scope], list[QuerySet[Any]]]
+    # For a table whose columns follow the codebook: makes it anew for the demo, or for the real clinic.
+    of_clinic: Callable[[bool], "Table"] | None = None
 
     @property
     def columns(self) -> list[Column]:

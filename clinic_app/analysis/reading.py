@@ -10,6 +10,7 @@ from clinic_app.analysis.histories import histories_of
 from clinic_app.analysis.models import Reading
 from clinic_app.records.locks import lock_patients
 from clinic_app.records.models import Note, Revision
+from clinic_app.vocabulary.services import begin_reading
 from ml_engine.functioning.estimate import Cohort
 from ml_engine.reader import Reader
 from ml_engine.text.language import is_foreign
@@ -72,8 +73,14 @@ def read_revisions(reader: Reader, revisions: list[Revision], synthetic: bool) -
     cohorts = cohorts_of(reader, prose + forms, synthetic)
     analyses = reader.read([each.text for each in prose], cohorts[: len(prose)])
     analyses += reader.read_forms([each.text for each in forms], cohorts[len(prose) :])
+    retired = begin_reading(synthetic, reader.version, reader.classifier.site_codes)
     return unreadable + [
-        Reading.of(revision, reader.version, evidence_in(analysis), analysis.functioning)
+        Reading.of(
+            revision,
+            reader.version,
+            [each for each in evidence_in(analysis) if each.code not in retired],
+            analysis.functioning,
+        )
         for revision, analysis in zip(prose + forms, analyses, strict=True)
     ]
 

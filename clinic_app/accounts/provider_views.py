@@ -26,8 +26,7 @@ def client() -> ModuleType:
 def go_to_provider(request: HttpRequest) -> HttpResponse:
     single_sign_on = client()
     request.session["after_provider"] = SignIn(request=request).get_success_url()
-    # Behind a proxy that ends TLS, the request does not know the address by which users reach the site.
-    site = next(iter(settings.CSRF_TRUSTED_ORIGINS), f"{request.scheme}://{request.get_host()}")
+    site = settings.STAFF_URL or f"{request.scheme}://{request.get_host()}"
     try:
         return single_sign_on.redirect_to_provider(request, site + reverse("single_sign_on_return"))
     except Refusal as refusal:

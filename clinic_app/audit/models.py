@@ -122,3 +122,26 @@ class AuditEntry(models.Model):
             f"{name.replace('_', ' ')}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
             for name, value in self.detail.items()
         )
+
+
+class Seal(models.Model):
+    """Vouches for a batch of entries, and for every seal before it."""
+
+    number = models.PositiveBigIntegerField(primary_key=True)
+    sealed_at = models.DateTimeField(db_index=True)
+    last_id = models.BigIntegerField(help_text="The highest entry id that this or an earlier seal covers.")
+    spans = models.JSONField(help_text="The ids covered, as pairs of first and last.")
+    digest = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return f"{self.number}:{self.digest}"
+
+
+class Verification(models.Model):
+    at = models.DateTimeField(default=timezone.now)
+    entries = models.PositiveBigIntegerField()
+    head = models.CharField(max_length=90, blank=True)
+    problems = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Verification {self.pk}"

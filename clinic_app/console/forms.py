@@ -4,8 +4,7 @@ from django import forms
 
 from clinic_app.accounts.models import Team, User
 from clinic_app.accounts.roles import ROLES
-from clinic_app.accounts.selectors import clinicians_in, teams_known_to, users_known_to
-from clinic_app.audit.models import Event
+from clinic_app.accounts.selectors import clinicians_in, teams_known_to
 from clinic_app.console.services import open_work
 from clinic_app.core.forms import VersionedForm, offer
 
@@ -70,14 +69,3 @@ class HandoverForm(forms.Form):
     def successors(self) -> dict[int, User | None]:
         chosen = {int(name.removeprefix("team_")): user for name, user in self.cleaned_data.items() if user}
         return chosen | dict.fromkeys(team.pk for team in self.unstaffed)
-
-
-class AuditFilterForm(forms.Form):
-    user = forms.ModelChoiceField(User.objects.none(), required=False)
-    number = forms.CharField(label="Patient's record number", required=False, max_length=64)
-    event = forms.ChoiceField(required=False, choices=[("", "Any"), *Event.choices])
-    before = forms.IntegerField(required=False, widget=forms.HiddenInput)
-
-    def __init__(self, data: Any, actor: User) -> None:
-        super().__init__(data)
-        offer(self, "user", users_known_to(actor), empty="Anyone")

@@ -17,6 +17,6 @@ def encrypt(text: str, purpose: str) -> str:
 def decrypt(token: str, purpose: str) -> str | None:
     """None if it was altered, or made for another purpose or under another secret key."""
     try:
-        return cipher_for(purpose).decrypt(token.encode()).decode()
+        return cipher_for(purpose).decrypt(token.encode(errors="replace")).decode()
     except InvalidToken:
         return None

@@ -10,6 +10,7 @@ from typing import Any
 from django.db import connection, transaction
 
 from clinic_app.core.errors import Refusal
+from clinic_app.exchange.erased import LEFT_OUT, mark_of_id, withhold_erased, without_erased
 from clinic_app.exchange.feeds import rebuild_feeds
 from clinic_app.exchange.loading import entries
 from clinic_app.exchange.loading.chunk import Chunk
@@ -20,6 +21,7 @@ from clinic_app.exchange.models import Alias, Import
 from clinic_app.exchange.reading.files import read_into_stage
 from clinic_app.exchange.stage import Stage
 from clinic_app.exchange.undoing import undo
+from clinic_app.records.erased import erasures_of
 
 State = Import.State
 # SQLite has one writer, and those who wait look in only ten times a second. Without a gap they would starve.
@@ -49,6 +51,7 @@ def advance(run: Import, on_progress: Callable[[Import], None] = lambda run: Non
                 read_and_load(run, on_progress)
             except Refusal as refusal:
                 run.move(state=State.REFUSED, error=str(refusal))
+            withhold_erased(run.problems.all(), run.source)
         if run.state in (State.DONE, State.UNDONE, State.REFUSED):
             shutil.rmtree(run.folder, ignore_errors=True)
 
@@ -72,10 +75,14 @@ def read_and_load(run: Import, on_progress: Callable[[Import], None]) -> None:
     with closing(Stage(path)) as stage:
         while rows := stage.chunk_after(run.rows_done):
             with transaction.atomic():
-                chunk = Chunk(run, stage, rows, Tally(**run.tally), dry=dry)
-                LOADERS[rows[0].kind](chunk).load()
-                chunk.close()
-                run.move(rows_done=run.rows_done + len(rows), tally=vars(chunk.tally), wrote=not dry)
+                tally, kept = Tally(**run.tally), without_erased(run, stage, rows)
+                if len(kept) < len(rows) and rows[0].kind != "care":
+                    tally.remarks[LEFT_OUT] += len(rows) - len(kept)
+                if kept:
+                    chunk = Chunk(run, stage, kept, tally, dry=dry)
+                    LOADERS[rows[0].kind](chunk).load()
+                    chunk.close()
+                run.move(rows_done=run.rows_done + len(rows), tally=vars(tally), wrote=not dry)
             on_progress(run)
             if connection.vendor == "sqlite" and len(rows) >= LARGE_CHUNK:
                 time.sleep(WRITERS_TURN_SECONDS)
@@ -93,7 +100,14 @@ def read_and_load(run: Import, on_progress: Callable[[Import], None]) -> None:
 def keep_aliases(run: Import, stage: Stage) -> None:
     names = stage.lasting_names()
     while chunk := names.fetchmany(2000):
+        marks = [
+            mark_of_id(run.source_id, "patients" if name.startswith("Patient") else "visits", key)
+            for name, key in chunk
+        ]
+        erased = erasures_of(marks)
         aliases = (
-            Alias(source=run.source, digest=name.partition("?")[2], key=key[:200]) for name, key in chunk
+            Alias(source=run.source, digest=name.partition("?")[2], key=key[:200])
+            for (name, key), mark in zip(chunk, marks, strict=True)
+            if mark not in erased
         )
         Alias.objects.bulk_create(aliases, ignore_conflicts=True)

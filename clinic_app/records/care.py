@@ -12,6 +12,7 @@ from clinic_app.audit.models import Event
 from clinic_app.core.errors import Refusal
 from clinic_app.records.locks import lock_patients
 from clinic_app.records.models import Patient, TeamPeriod, spelled
+from clinic_app.records.selectors import sealed_from
 
 
 @transaction.atomic
@@ -59,7 +60,7 @@ def edit_period(*, actor: User, period: TeamPeriod, seen_version: int, fields: l
 def take_back(*, actor: User, number: str, birth_date: date, team: Team, start: date) -> Patient:
     """Opens a period for someone whom no team has now. Knowing both identifiers stands in for access."""
     known = Patient.objects.filter(synthetic=actor.synthetic, in_error=False, birth_date=birth_date)
-    patient = known.filter(number__iexact=number).first()
+    patient = known.exclude(pk__in=sealed_from(actor)).filter(number__iexact=number).first()
     if not patient or patient.periods.filter(end=None).exists():
         audit.record(actor, Event.RETURN_NOT_MATCHED)
         raise Refusal(

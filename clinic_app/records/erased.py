@@ -29,5 +29,6 @@ def mark_of_number(number: str, *, synthetic: bool) -> str:
     return mark_of("number", synthetic, number.upper())
 
 
-def erased_among(marks: Iterable[str]) -> set[str]:
-    return set(Tombstone.objects.filter(among("digest", marks)).values_list("digest", flat=True))
+def erasures_of(marks: Iterable[str]) -> dict[str, int]:
+    """For each of the marks that is an erased patient's, the erasure's id."""
+    return dict(Tombstone.objects.filter(among("digest", set(marks))).values_list("digest", "erasure"))

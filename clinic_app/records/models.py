@@ -53,6 +53,7 @@ class Patient(Record):
     latest_level = models.PositiveSmallIntegerField(null=True, editable=False)
 
     care: list["TeamPeriod"]  # Set by the prefetch selectors.care_teams.
+    emergency: "EmergencyAccess | None" = None  # Set where that is what lets the user see the record.
 
     class Meta:
         constraints = [

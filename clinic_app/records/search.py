@@ -18,6 +18,9 @@ def matching(patients: QuerySet[Patient], query: str) -> QuerySet[Patient]:
     if not words:
         return patients
     match = Q(*(Q(search_key__contains=word) for word in words))
+    # A duplicate's number still finds the record that it was merged into.
+    duplicates = Patient.objects.filter(merged_into__isnull=False, number__iexact=query.strip())
+    match |= Q(pk__in=duplicates.values("merged_into"))
     if days := dates_meant_by(query):
         match |= Q(birth_date__in=days)
     for system in icd.SHAPES:

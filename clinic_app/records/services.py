@@ -9,6 +9,7 @@ from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.core.errors import Refusal
 from clinic_app.records import care, notes
+from clinic_app.records.erased import erasures_of, mark_of_number
 from clinic_app.records.locks import lock_patients
 from clinic_app.records.models import Diagnosis, Note, Patient, Visit
 
@@ -35,6 +36,8 @@ def edit_patient(*, actor: User, patient: Patient, seen_version: int, fields: li
 
 
 def save_patient(patient: Patient, fields: list[str] | None = None) -> None:
+    if fields is None or "number" in fields:
+        check_number_is_free(patient)
     patient.derive_search_key()
     try:
         with transaction.atomic():
@@ -44,6 +47,16 @@ def save_patient(patient: Patient, fields: list[str] | None = None) -> None:
             f"Record number {patient.number} already belongs to a patient. If they are coming back to the"
             " service, use “Returning patient”. If another team has them, ask it to share or transfer them."
         ) from error
+
+
+def check_number_is_free(patient: Patient) -> None:
+    merged = Patient.objects.filter(merged_into__isnull=False, synthetic=patient.synthetic)
+    if merged.filter(number__iexact=patient.number).exists():
+        raise Refusal(
+            f"Record number {patient.number} is that of a duplicate, now merged into another record."
+        )
+    if erasures_of([mark_of_number(patient.number, synthetic=patient.synthetic)]):
+        raise Refusal(f"Record number {patient.number} cannot be used unless an administrator allows it.")
 
 
 @transaction.atomic

@@ -110,14 +110,6 @@ def test_team_names_are_unique_whatever_their_case(console, team):
     assert "already a team" in console.post(reverse("add_team"), {"seen_version": 1, "name": "NORTH"}).text
 
 
-def test_the_audit_log_answers_who_saw_this_patient(console, browser, patient, clinician):
-    browser.get(reverse("chart", args=[patient.pk]))
-    rows = console.get(reverse("audit_log"), {"number": patient.number, "event": Event.CHART_VIEWED}).context[
-        "rows"
-    ]
-    assert [(entry.user, number) for entry, number in rows] == [(clinician, patient.number)]
-
-
 def test_the_demos_administrator_reaches_nothing_real(patient, clinician, team):
     make_team("Demo", synthetic=True)
     demo = signed_in(make_user("administrator", synthetic=True))

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from clinic_app.accounts.models import User
 from clinic_app.crisis.models import CrisisList, Score
 from clinic_app.crisis.selectors import open_periods, site_of
-from clinic_app.records.models import Visit, spelled
+from clinic_app.records.models import TeamPeriod, Visit, spelled
+from clinic_app.records.selectors import sealed_from
 from ml_engine.crisis.calendar import JUST_DISCHARGED, WEEK
 
 
@@ -22,10 +24,14 @@ class Acute:
     is_since_list: bool = False
 
 
-def acute_patients(crisis_list: CrisisList) -> dict[int, Acute]:
+def caseload_of(crisis_list: CrisisList, actor: User) -> QuerySet[TeamPeriod]:
+    return open_periods().filter(team=crisis_list.team_id).exclude(patient__in=sealed_from(actor))
+
+
+def acute_patients(crisis_list: CrisisList, actor: User) -> dict[int, Acute]:
     """Each patient's most pressing news, the latest first."""
     today, definition = timezone.localdate(), site_of(crisis_list.team.synthetic).definition
-    with_team = Exists(open_periods().filter(team=crisis_list.team_id, patient=OuterRef("patient")))
+    with_team = Exists(caseload_of(crisis_list, actor).filter(patient=OuterRef("patient")))
     is_current = Q(start__gt=today - timedelta(WEEK)) | Q(end__gt=today - timedelta(JUST_DISCHARGED))
     visits = Visit.objects.filter(
         Q(pk__in=crisis_list.crisis_visits) | Q(pk__gt=crisis_list.last_visit_id),

@@ -6,11 +6,12 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef
 
-from clinic_app.chart.crisis.acute import acute_patients
+from clinic_app.accounts.models import User
+from clinic_app.chart.crisis.acute import acute_patients, caseload_of
 from clinic_app.chart.crisis.meeting import joined_since
 from clinic_app.chart.crisis.scores import ShownScore
 from clinic_app.crisis.models import CrisisList, Score
-from clinic_app.crisis.selectors import open_periods, reviews_of
+from clinic_app.crisis.selectors import reviews_of
 from clinic_app.records.models import Patient
 from clinic_app.records.search import matching
 
@@ -24,15 +25,15 @@ VIEWS = {
 
 
 class Caseload:
-    def __init__(self, crisis_list: CrisisList, view: str, query: str, page: str | None) -> None:
-        self.crisis_list, self.query = crisis_list, query
+    def __init__(self, crisis_list: CrisisList, actor: User, view: str, query: str, page: str | None) -> None:
+        self.crisis_list, self.actor, self.query = crisis_list, actor, query
         self.view = "" if query else view if view in VIEWS else "ranked"
-        self.acute = acute_patients(crisis_list) if self.view == "acute" else {}
+        self.acute = acute_patients(crisis_list, actor) if self.view == "acute" else {}
         self.page = Paginator(self._patient_ids(), PATIENTS_A_PAGE).get_page(page)
         self.patient_ids = list(self.page)
 
     def _patient_ids(self) -> Sequence[int] | Any:
-        periods = open_periods().filter(team=self.crisis_list.team_id)
+        periods = caseload_of(self.crisis_list, self.actor)
         scores = self.crisis_list.scores.filter(Exists(periods.filter(patient=OuterRef("patient"))))
         match self.view:
             case "ranked":
@@ -42,7 +43,11 @@ class Caseload:
                 unscored = scores.filter(standing__in=[Score.Standing.NO_CONTACT, Score.Standing.IN_CRISIS])
                 return unscored.order_by("-standing", "pk").values_list("patient", flat=True)
             case "joined":
-                return joined_since(self.crisis_list).order_by("pk").values_list("patient", flat=True)
+                return (
+                    joined_since(self.crisis_list, self.actor)
+                    .order_by("pk")
+                    .values_list("patient", flat=True)
+                )
             case "acute":
                 return list(self.acute)
         patients = Patient.objects.filter(Exists(periods.filter(patient=OuterRef("pk"))))

@@ -17,14 +17,13 @@ from clinic_app.audit.models import Event
 from clinic_app.chart.crisis.caseload import VIEWS, Caseload
 from clinic_app.chart.crisis.forms import ScheduleForm
 from clinic_app.chart.crisis.meeting import Meeting
+from clinic_app.core.searches import searched_for, to_results
 from clinic_app.core.submission import form_page, posted
 from clinic_app.crisis import selectors, services
 from clinic_app.crisis.models import CrisisList, Schedule
 from clinic_app.crisis.wording import CAUTION
 from clinic_app.jobs.models import Lane
 from clinic_app.jobs.selectors import workers_stalled
-
-MAX_QUERY_LENGTH = 200
 
 
 def team_in_scope(request: SignedInRequest, team_id: int) -> Team:
@@ -86,8 +85,11 @@ def meeting_page(
 @guard(Can.VIEW_CHART)
 def caseload(request: SignedInRequest, list_id: int) -> HttpResponse:
     crisis_list, asked = list_in_scope(request, list_id), request.GET
-    query = asked.get("q", "").replace("\0", "").strip()[:MAX_QUERY_LENGTH]
-    found = Caseload(crisis_list, asked.get("view", ""), query, asked.get("page"))
+    if request.method == "POST":
+        return to_results(request)
+    found = Caseload(
+        crisis_list, request.user, asked.get("view", ""), searched_for(request), asked.get("page")
+    )
     audit.record_reads(request.user, Event.CRISIS_LIST_VIEWED, found.patient_ids, list_id=list_id)
     context = {
         "team": crisis_list.team,

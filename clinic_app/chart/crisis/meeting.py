@@ -11,13 +11,13 @@ from django.utils import timezone
 
 from clinic_app.accounts.models import User
 from clinic_app.alerts.models import Action
-from clinic_app.chart.crisis.acute import Acute, acute_patients
+from clinic_app.chart.crisis.acute import Acute, acute_patients, caseload_of
 from clinic_app.chart.crisis.scores import ShownScore
 from clinic_app.chart.presenters.work import ActionCard, action_cards
 from clinic_app.crisis import selectors
 from clinic_app.crisis.models import CrisisList, Review, Score
 from clinic_app.records.models import Patient, TeamPeriod, Visit, spelled
-from clinic_app.records.selectors import patients_visible_to
+from clinic_app.records.selectors import patients_visible_to, sealed_from
 
 ACUTE_SHOWN = 12
 EARLIER_ACTIONS_SHOWN = 200
@@ -61,7 +61,15 @@ class Meeting:
             selectors.frozen_lists().filter(team=self.team).values("pk", "date", "superseded")[:12]
         )
         self.is_latest = self.recent_lists[0]["pk"] == crisis_list.pk
-        self.acute = acute_patients(crisis_list) if self.is_latest else {}
+        self.acute = acute_patients(crisis_list, actor) if self.is_latest else {}
+
+    @cached_property
+    def sealed_ids(self) -> set[int]:
+        """The restricted records in the list that the actor may not see. The page says only how many."""
+        sealed = Q(pk__in=sealed_from(self.actor)) | Q(merged_into__in=sealed_from(self.actor))
+        in_list = {*selectors.listed_in(self.crisis_list).values_list("patient", flat=True)}
+        in_list.update(selectors.reviews_of(self.crisis_list).values_list("patient", flat=True))
+        return set(Patient.objects.filter(sealed, pk__in=in_list).values_list("pk", flat=True))
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -69,6 +77,7 @@ class Meeting:
         for review in selectors.reviews_of(self.crisis_list).select_related("author", "action__owner"):
             reviews[review.patient_id].append(review)
         ids = {*selectors.listed_in(self.crisis_list).values_list("patient", flat=True), *reviews}
+        ids -= self.sealed_ids
         scores = {score.patient_id: score for score in self.crisis_list.scores.filter(patient__in=ids)}
         periods = defaultdict(list)
         for period in (
@@ -89,7 +98,9 @@ class Meeting:
                     patient,
                     ShownScore(score) if score else None,
                     reviews[patient.pk],
-                    departure_of(patient, latest) if is_visible else ending_of(latest),
+                    departure_of(patient, latest)
+                    if is_visible or patient.merged_into_id
+                    else ending_of(latest),
                     is_visible,
                     is_visible or self.is_latest,
                     latest.keyworker if latest else None,
@@ -140,7 +151,7 @@ class Meeting:
 
     @cached_property
     def joined_count(self) -> int:
-        return joined_since(self.crisis_list).count() if self.is_latest else 0
+        return joined_since(self.crisis_list, self.actor).count() if self.is_latest else 0
 
     @cached_property
     def accuracy(self) -> dict[str, Any]:
@@ -155,9 +166,9 @@ class Meeting:
         return [entry.patient.pk for entry in self.entries] + beside + with_actions
 
 
-def joined_since(crisis_list: CrisisList) -> QuerySet[TeamPeriod]:
+def joined_since(crisis_list: CrisisList, actor: User) -> QuerySet[TeamPeriod]:
     was_there = Exists(crisis_list.scores.filter(patient=OuterRef("patient")))
-    return selectors.open_periods().filter(~was_there, team=crisis_list.team_id)
+    return caseload_of(crisis_list, actor).filter(~was_there)
 
 
 def contacts_of(patient_ids: set[int]) -> dict[int, Any]:
@@ -178,6 +189,8 @@ def contacts_of(patient_ids: set[int]) -> dict[int, Any]:
 
 
 def departure_of(patient: Patient, period: TeamPeriod | None) -> str:
+    if patient.merged_into_id:
+        return "Merged with a duplicate record"
     if patient.in_error:
         return "Entered in error"
     if patient.death_date:

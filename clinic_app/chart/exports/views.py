@@ -8,7 +8,7 @@ from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.chart.exports.forms import ExportForm
 from clinic_app.chart.exports.summary import PatientSummary
-from clinic_app.chart.views.scope import patient_in_scope, patient_page
+from clinic_app.chart.views.scope import own_patient, patient_page
 from clinic_app.core.errors import Refusal
 from clinic_app.core.submission import posted
 from clinic_app.exports.downloads import fhir_download, table_download
@@ -54,6 +54,6 @@ def fhir(request: SignedInRequest, patient_id: int) -> HttpResponseBase:
 @guard(Can.EXPORT)
 def summary(request: SignedInRequest, patient_id: int) -> HttpResponse:
     """Logged as an export when it is opened, since the server cannot know whether it is printed."""
-    patient = patient_in_scope(request, patient_id)
+    patient = own_patient(request, patient_id)
     audit.record(request.user, Event.EXPORTED, patient, file="summary")
     return patient_page(request, patient, "exports/summary.html", summary=PatientSummary(patient))

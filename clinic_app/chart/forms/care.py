@@ -11,6 +11,7 @@ from clinic_app.alerts.models import Action
 from clinic_app.chart.forms.records import PatientForm
 from clinic_app.core.forms import DatePicker, PastDateField, SeenVersionField, VersionedForm, offer
 from clinic_app.records.models import Patient, TeamPeriod
+from clinic_app.records.restriction import named_clinicians
 
 
 class JoinForm(forms.Form):
@@ -78,7 +79,12 @@ class ActionForm(forms.ModelForm):
         initial = {"owner": actor, "due": timezone.localdate()}
         super().__init__(data, instance=Action(patient=patient), initial=initial, **kwargs)
         teams = patient.periods.filter(responsible=True).values_list("team", flat=True)
-        offer(self, "owner", clinicians_in(teams), empty=None)
+        offer(
+            self,
+            "owner",
+            named_clinicians(patient) if patient.restricted else clinicians_in(teams),
+            empty=None,
+        )
 
     def clean_due(self) -> date:
         # A day's grace, for a form left open over midnight.

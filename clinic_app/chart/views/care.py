@@ -18,7 +18,7 @@ from clinic_app.chart.forms.care import (
     TransferForm,
 )
 from clinic_app.chart.presenters.work import action_cards, alert_cards
-from clinic_app.chart.views.scope import patient_form, patient_in_scope, patient_page
+from clinic_app.chart.views.scope import own_patient, patient_form, patient_in_scope, patient_page
 from clinic_app.core.forms import offer
 from clinic_app.core.submission import form_page, go_to, posted
 from clinic_app.records import care
@@ -37,6 +37,8 @@ def overview(request: SignedInRequest, patient_id: int) -> HttpResponse:
         periods=patient.periods.select_related("team", "keyworker").order_by("-start", "-id"),
         alerts=alert_cards(patient.alerts.order_by("-raised_at")),
         actions=action_cards(patient.actions.order_by("-due")),
+        named=patient.named_staff.select_related("user").order_by("user__name"),
+        emergencies=patient.emergency_accesses.select_related("user").order_by("-pk"),
     )
 
 
@@ -67,7 +69,7 @@ def take_back(request: SignedInRequest) -> HttpResponse:
 
 @guard(Can.EDIT_RECORD, logs=Event.RECORD_VIEWED)
 def join(request: SignedInRequest, patient_id: int) -> HttpResponse:
-    patient = patient_in_scope(request, patient_id)
+    patient = own_patient(request, patient_id)
     current = patient.periods.filter(end=None).values("team")
     form = JoinForm(posted(request), teams=teams_known_to(request.user).exclude(pk__in=current))
 
@@ -97,6 +99,8 @@ def transfer(request: SignedInRequest, patient_id: int, period_id: int) -> HttpR
     form = TransferForm(posted(request), initial={"seen_version": period.version})
     offer(form, "to", teams_known_to(request.user).exclude(pk=period.team_id), empty="Choose a team")
     intro = "Open alerts and actions go to the new team, and this team no longer sees the record."
+    if period.patient.restricted:
+        intro += " The record is restricted: name someone of the new team first, or nobody will see it."
     return leave(
         request, period, form, title=f"Transfer from {period.team}", intro=intro, done="Patient transferred."
     )
@@ -125,7 +129,7 @@ def leave(request: SignedInRequest, period: TeamPeriod, form: DischargeForm, **w
 
 
 def own_period(request: SignedInRequest, patient_id: int, period_id: int) -> TeamPeriod:
-    periods = patient_in_scope(request, patient_id).periods
+    periods = own_patient(request, patient_id).periods
     return get_object_or_404(periods, team__in=request.user.team_ids, pk=period_id)
 
 

@@ -13,19 +13,18 @@ from clinic_app.accounts.roles import Can
 from clinic_app.audit.models import Event
 from clinic_app.chart.forms.records import DiagnosisForm, ErrorForm, PatientForm, VisitForm
 from clinic_app.chart.presenters.contents import Contents
-from clinic_app.chart.views.scope import patient_form, patient_in_scope, patient_page
+from clinic_app.chart.views.scope import own_patient, patient_form, patient_in_scope, patient_page
+from clinic_app.core.searches import tidied
 from clinic_app.core.submission import go_to, posted
 from clinic_app.records import services
 from clinic_app.records.models import Diagnosis, Patient, Visit
-
-MAX_QUERY_LENGTH = 200
 
 
 @guard(Can.VIEW_CHART, logs=Event.RECORD_VIEWED)
 def contents(request: SignedInRequest, patient_id: int) -> HttpResponse:
     patient = patient_in_scope(request, patient_id)
     # Posted, because words from a note must stay out of URLs and so out of proxies' logs.
-    query = request.POST.get("q", "").replace("\0", "").strip()[:MAX_QUERY_LENGTH]
+    query = tidied(request.POST.get("q", ""))
     found = Contents(patient, query, request.GET)
     return patient_page(request, patient, "chart/record.html", contents=found, query=query)
 
@@ -41,7 +40,7 @@ def visit(request: SignedInRequest, patient_id: int, visit_id: int) -> HttpRespo
 
 @guard(Can.EDIT_RECORD, logs=Event.RECORD_VIEWED)
 def edit_patient(request: SignedInRequest, patient_id: int) -> HttpResponse:
-    patient = patient_in_scope(request, patient_id)
+    patient = own_patient(request, patient_id)
     # The form writes into its instance, and the banner must go on showing what is saved.
     form = PatientForm(posted(request), instance=copy(patient))
 
@@ -88,7 +87,7 @@ def edit_diagnosis(
 @guard(Can.EDIT_RECORD, logs=Event.RECORD_VIEWED)
 def toggle_error(request: SignedInRequest, patient_id: int, **entry_id: int) -> HttpResponse:
     """Marks the patient, or the one entry that the URL names, as entered in error; or restores it."""
-    patient = patient_in_scope(request, patient_id)
+    patient = own_patient(request, patient_id)
     entries = {"note_id": patient.notes, "visit_id": patient.visits, "diagnosis_id": patient.diagnoses}
     record: Patient | services.Entry = copy(patient)
     for name, pk in entry_id.items():

@@ -4,17 +4,27 @@ from collections.abc import Callable
 from typing import Any
 
 from django.forms import BaseForm
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from clinic_app.accounts.guard import SignedInRequest
 from clinic_app.chart.presenters.banner import Banner
 from clinic_app.core.submission import form_page
 from clinic_app.records.models import Note, Patient
-from clinic_app.records.selectors import patients_visible_to
+from clinic_app.records.selectors import emergency_accesses_of, patients_visible_to
 
 
 def patient_in_scope(request: SignedInRequest, patient_id: int) -> Patient:
+    if patient := patients_visible_to(request.user).filter(pk=patient_id).first():
+        return patient
+    if not (access := emergency_accesses_of(request.user).filter(patient__pk=patient_id).first()):
+        raise Http404
+    access.patient.emergency = access
+    return access.patient
+
+
+def own_patient(request: SignedInRequest, patient_id: int) -> Patient:
+    """For what emergency access does not allow: exports, and changes to the patient's details or teams."""
     return get_object_or_404(patients_visible_to(request.user), pk=patient_id)
 
 

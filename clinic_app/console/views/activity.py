@@ -1,4 +1,4 @@
-"""The audit log and the state of background work."""
+"""The state of background work."""
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -9,41 +9,12 @@ from django.shortcuts import redirect, render
 from clinic_app.accounts.guard import SignedInRequest, guard
 from clinic_app.accounts.roles import Can
 from clinic_app.audit import log as audit
-from clinic_app.audit.models import AuditEntry, Event
-from clinic_app.console.forms import AuditFilterForm
+from clinic_app.audit.models import Event
 from clinic_app.jobs.models import Job
 from clinic_app.jobs.services import retry_failed
 from clinic_app.operations.status import current_status
-from clinic_app.records.models import Patient
 
 ROWS_A_PAGE = 100
-
-
-@guard(Can.ADMINISTER)
-def audit_log(request: SignedInRequest) -> HttpResponse:
-    form = AuditFilterForm(request.GET, request.user)
-    entries = (
-        AuditEntry.objects.filter(synthetic=request.user.synthetic).select_related("user").order_by("-id")
-    )
-    if not form.is_valid():
-        entries = entries.none()
-    given = form.cleaned_data
-    if given.get("number"):
-        entries = entries.filter(
-            patient_id__in=Patient.objects.filter(number__iexact=given["number"]).values("pk")
-        )
-    lookups = {"user": given.get("user"), "event": given.get("event"), "id__lt": given.get("before")}
-    page = list(entries.filter(**{name: value for name, value in lookups.items() if value})[:ROWS_A_PAGE])
-    numbers = dict(
-        Patient.objects.filter(pk__in={each.patient_id or 0 for each in page}).values_list("pk", "number")
-    )
-    audit.record(request.user, Event.AUDIT_VIEWED)
-    context = {
-        "form": form,
-        "rows": [(each, numbers.get(each.patient_id or 0)) for each in page],
-        "older_than": page[-1].pk if len(page) == ROWS_A_PAGE else None,
-    }
-    return render(request, "console/audit.html", context)
 
 
 @guard(Can.ADMINISTER)

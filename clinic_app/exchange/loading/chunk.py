@@ -92,17 +92,27 @@ class Chunk:
         self.by_number = self.numbered(numbers)
         pks = {*self.ids.values(), *(patient.pk for patient in self.by_number.values())}
         pks |= {link.patient_id for link in self.links.values()}
-        self.patients = lock_patients(
-            pks | {each.patient_id for each in self.visits.values() if each.patient_id}
-        )
+        pks |= {each.patient_id for each in self.visits.values() if each.patient_id}
+        merged = Patient.objects.filter(among("pk", pks), merged_into__isnull=False)
+        self.patients = lock_patients(pks.union(merged.values_list("merged_into", flat=True)))
+
+    def survivor_of(self, patient: Patient) -> Patient:
+        """The record that holds this one's rows: itself, unless it was merged into another."""
+        return self.patients[patient.merged_into_id] if patient.merged_into_id else patient
+
+    def duplicate_named_by(self, row: Row) -> Patient | None:
+        named = self.patients.get(self.ids.get(row.patient, 0))
+        return named if named and named.merged_into_id else None
 
     def numbered(self, numbers: set[str]) -> dict[str, Any]:
         """Patients by record number in capitals, each saying whether any source has `linked` an id to it."""
         linked = Exists(Link.objects.filter(kind="patients", record_id=OuterRef("pk")))
-        patients = Patient.objects.filter(synthetic=self.run.source.synthetic, in_error=False)
+        patients = Patient.objects.filter(synthetic=self.run.source.synthetic)
         # SQLite raises the case of ASCII letters only, as bytes do.
         spellings = {each for n in numbers for each in (n.upper(), n.encode().upper().decode())}
-        found = patients.alias(upper=Upper("number")).filter(upper__in=spellings).annotate(linked=linked)
+        named = patients.alias(upper=Upper("number")).filter(upper__in=spellings).annotate(linked=linked)
+        # Asked apart, since each has an index of its own.
+        found = [*named.filter(merged_into__isnull=False), *named.filter(in_error=False)]
         return {patient.number.upper(): patient for patient in found}
 
     @cached_property
@@ -133,12 +143,12 @@ class Chunk:
         rejected = None if key in self.staged else self.rejected_patients.get(key)
         if rejected and names_another_person(identity_of(self.patients[pk]), rejected.values):
             raise Refusal(f"{rejected.file}, line {rejected.line} gives the id {key} to someone else.")
-        return self.patients[pk]
+        return self.survivor_of(self.patients[pk])
 
     def may_change(self, key: str, patient: Patient) -> bool:
         if self.run.any_team or self.run.releases_id or key in self.with_periods:
             return True
-        return self.team_id in self.teams_of.get(patient.pk, {self.team_id})
+        return self.team_id in self.teams_of.get(patient.merged_into_id or patient.pk, {self.team_id})
 
     def team_named(self, name: str) -> int:
         return self.tally.team_named(name, synthetic=self.run.source.synthetic, dry=self.dry)

@@ -148,12 +148,14 @@ class Loader:
         return "updated" if change.before else "unchanged"
 
     def link_values(self, row: Row, record: Any, patient: Patient, sent: Values, *, created: bool) -> Values:
+        if duplicate := self.chunk.duplicate_named_by(row):
+            sent = sent | {"sent_for": duplicate.pk}  # So that undoing the merge takes the row back.
         return {
             "source_id": self.chunk.run.source_id,
             "kind": self.kind,
             "key": row.key,
             "record_id": record.pk,
-            "patient_id": patient.pk,
+            "patient_id": patient.merged_into_id or patient.pk,
             "sent": sent,
             "as_of": row.as_of,
             "created_by": self.chunk.run.pk if created else None,

@@ -92,7 +92,16 @@ class Patients(Loader):
         if (owner and owner != patient) or self.new_numbers.setdefault(number.upper(), row.key) != row.key:
             raise Refusal(f"Another patient has the record number {number}.")
 
+    def update(self, row: Row, record: Any, patient: Patient, news: Values, link: Link | None) -> str:
+        """A merged duplicate's details stay its own, but a death under either id is the patient's."""
+        survivor = self.chunk.survivor_of(patient)
+        if survivor is not patient and news.get("death_date") and not survivor.death_date:
+            self.ledger.remember(self.ledger.edit(survivor, survivor, {"death_date": news["death_date"]}))
+        return super().update(row, record, patient, news, link)
+
     def values_for(self, news: Values, record: Any, *, linked: bool) -> Values:
+        if record and record.merged_into_id:
+            news = {name: value for name, value in news.items() if name != "in_error"}
         return {name: value for name, value in news.items() if value or linked or not record}
 
     def check(self, record: Patient) -> None:
@@ -100,7 +109,7 @@ class Patients(Loader):
             raise Refusal("The date of death is before the date of birth.")
 
     def was_with_team(self, patient: Patient) -> bool:
-        return patient.periods.filter(team=self.chunk.team_id).exists()
+        return self.chunk.survivor_of(patient).periods.filter(team=self.chunk.team_id).exists()
 
     def check_team(self, row: Row, patient: Patient) -> None:
         if not self.chunk.may_change(row.key, patient):

@@ -28,7 +28,8 @@ def periods_of(patient_ids: Iterable[int]) -> dict[int, list[TeamPeriod]]:
 
 def settle_responsibilities(patient_ids: Iterable[int]) -> None:
     changed: dict[bool, list[int]] = {True: [], False: []}
-    for periods in periods_of(patient_ids).values():
+    merged = set(Patient.objects.filter(merged_into__isnull=False).values_list("pk", flat=True))
+    for periods in periods_of(set(patient_ids) - merged).values():
         responsible = responsible_among(periods)
         for period in periods:
             if period.responsible != (period in responsible):
@@ -118,6 +119,8 @@ class Care:
         sent = link.sent if link else chunk.staged.get(row.key, row).values
         is_new = link is None or link.created_by == chunk.run.pk
         before = {} if link is None or is_new else self.sent_before.get(link.pk, sent)
+        if chunk.duplicate_named_by(row):
+            sent = before = {}  # A source that closes its duplicate has not discharged the patient.
         days = [row.values["earliest"], sent.get("left_date"), patient.death_date and str(patient.death_date)]
         earliest = min([self.today, *(date.fromisoformat(day) for day in days if day)])
         if not periods and not (chunk.dry and row.key in chunk.with_periods):

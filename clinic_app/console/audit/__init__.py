@@ -1,0 +1,1 @@
+"""The audit viewer, the state of the seals, and the review of emergency access."""

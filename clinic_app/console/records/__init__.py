@@ -1,0 +1,1 @@
+"""What only an administrator does to a record: merging duplicates, and erasure."""

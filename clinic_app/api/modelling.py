@@ -1,3 +1,3 @@
-from django.urls import URLPattern
+from clinic_app.api import registry, validation
 
-urlpatterns: list[URLPattern] = []
+urlpatterns = [*registry.urlpatterns, *validation.urlpatterns]

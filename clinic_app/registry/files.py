@@ -11,12 +11,13 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from clinic_app.core.errors import Refusal
+from clinic_app.core.outages import Outage
 from clinic_app.registry.models import ModelVersion
 
 logger = logging.getLogger(__name__)
 
 
-class DamagedModel(Refusal):
+class DamagedModel(Refusal, Outage):
     """A file is missing from storage or is not the one that was registered."""
 
 

@@ -102,3 +102,7 @@ class TrainingRun(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def is_open(self) -> bool:
+        return self.finished_at is None

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -12,6 +12,7 @@ from clinic_app.accounts.models import User
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.core.errors import Refusal
+from clinic_app.core.outages import outage_behind
 from clinic_app.jobs.models import Job, Priority
 from clinic_app.jobs.registry import handles
 from clinic_app.jobs.services import enqueue
@@ -93,9 +94,9 @@ def carry_out(run: TrainingRun, trainer: Trainer) -> None:
         pass
     except Refusal as refusal:
         close(run, State.FAILED, explanation=str(refusal))
-    except (OperationalError, InterfaceError):
-        raise  # The database's fault: the job is tried again.
     except Exception as error:
+        if outage_behind(error):
+            raise  # Not the run's fault: its job waits, and is tried again.
         logger.error("Training run %s failed", run.pk, exc_info=error)
         close(run, State.FAILED, explanation=f"It stopped with {type(error).__name__}. See the worker's log.")
     else:
@@ -106,6 +107,18 @@ def carry_out(run: TrainingRun, trainer: Trainer) -> None:
                 audit.record_for_clinic(
                     run.requested_by, Event.MODEL_TRAINED, synthetic=run.synthetic, **detail
                 )
+
+
+def part_of(progress: Progress, start: float, end: float, heading: str = "") -> Progress:
+    """The progress of one stage, which fills the bar from `start` to `end`."""
+    return lambda step, share: progress(
+        f"{heading}. {step}" if heading else step, start + share * (end - start)
+    )
+
+
+def share_first(progress: Progress) -> Callable[[float, str], None]:
+    """As the engine calls it."""
+    return lambda share, step: progress(step, share)
 
 
 def close(run: TrainingRun, state: str, **fields: Any) -> bool:

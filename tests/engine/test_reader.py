@@ -1,9 +1,7 @@
-import json
 import shutil
 import subprocess
 import sys
 from math import inf
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -11,14 +9,14 @@ from hypothesis import strategies as st
 
 from ml_engine.codebook import FACTORS
 from ml_engine.codebook.suicidality import LEVELS
+from ml_engine.evaluation.cases import reading_cases
 from ml_engine.reader import SHIPPED_MODEL, PackError, Reader, classifier, networks
 from ml_engine.reader.forms import CATEGORY_BY_NAME, form_text
 from ml_engine.reader.spelling import Speller
 from ml_engine.reader.tokens import WINDOW_TOKENS, Tokens
 from ml_engine.text import split_sentences
 
-CASES = Path(__file__).with_name("reworded_cases.jsonl").read_text(encoding="utf-8").splitlines()
-TEXTS = [json.loads(line)["text"] for line in CASES]
+TEXTS = [case["text"] for case in reading_cases()]
 PHRASES = ["Low mood", "denies SI", "she fell", "GAF 40", "A&Ox3", "İé\u0301🙂", *".:, \n", "\r\n"]
 
 

@@ -1,22 +1,19 @@
 from typing import Any
 
-from django.core.management import BaseCommand
-from django.db import transaction
+from django.core.management import BaseCommand, CommandError
 
-from clinic_app.analysis.active import active_reader
-from clinic_app.analysis.reading import current_revisions
-from clinic_app.records.notes import queue_reading
-
-CHUNK = 5000
+from clinic_app.analysis.rereading import queue_outdated
+from clinic_app.registry.files import DamagedModel
 
 
 class Command(BaseCommand):
-    help = "Queues every note that the installed reader has not read. Corrections are kept."
+    help = (
+        "Queues every note that the models in use have not read, active patients first. Corrections are kept."
+    )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        outdated = current_revisions().exclude(reading__model_version=active_reader(synthetic=False).version)
-        note_ids = list(outdated.order_by("-note__date").values_list("note", flat=True))
-        for first in range(0, len(note_ids), CHUNK):
-            with transaction.atomic():
-                queue_reading(note_ids[first : first + CHUNK])
-        self.stdout.write(f"Queued {len(note_ids)} notes.")
+        try:
+            queued = sum(queue_outdated(synthetic) for synthetic in (False, True))
+        except DamagedModel as error:
+            raise CommandError(str(error)) from error
+        self.stdout.write(f"Queued {queued} notes.")

@@ -1,0 +1,1 @@
+"""Analyses of a cohort's rows. Each returns a Report from which small counts have been removed."""

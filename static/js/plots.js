@@ -1,7 +1,15 @@
-// What the chart's two plots share.
+// What the plots share.
 
 const style = getComputedStyle(document.documentElement);
 export const colour = (token) => style.getPropertyValue(`--${token}`).trim();
+
+export const DIAGNOSES = {
+  "Major depression": { color: colour("link"), symbol: "circle" },
+  Schizophrenia: { color: colour("abnormal"), symbol: "square" },
+  Mania: { color: colour("history"), symbol: "diamond" },
+};
+
+export const spelled = (date) => new Date(date).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 
 export function dataIn(id) {
   const script = document.getElementById(id);
@@ -13,7 +21,7 @@ export const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "
 
 export const wrapped = (text) => text.replace(/\s+/g, " ").match(/.{1,60}(\s|$)|.{60}/g).map(escaped).join("<br>");
 
-/** Draws traces whose `customdata` is the address that each mark leads to. */
+/** Draws traces. Their `customdata`, if any, is the address that each mark leads to. */
 export async function draw(element, traces, layout) {
   const isNew = !element.data;
   const font = { family: style.fontFamily, size: 12, color: colour("quiet") };
@@ -21,7 +29,7 @@ export async function draw(element, traces, layout) {
   const shared = { font, hoverlabel, showlegend: false, hovermode: "closest", dragmode: false };
   const marks = traces.map((trace) => ({ type: "scatter", mode: "markers", hoverinfo: "text", cliponaxis: false, ...trace }));
   await Plotly.react(element, marks, { ...shared, ...layout }, { displayModeBar: false });
-  if (!isNew) return;
+  if (!isNew || !traces.some((trace) => trace.customdata)) return;
   const point = (cursor) => element.querySelectorAll(".nsewdrag").forEach((area) => (area.style.cursor = cursor));
   element.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
   element.on("plotly_hover", () => point("pointer"));

@@ -25,6 +25,8 @@ CARDS_A_PAGE = 50
 def home(request: SignedInRequest) -> HttpResponse:
     actor = request.user
     if Can.VIEW_CHART not in actor.abilities:
+        if Can.RESEARCH in actor.abilities:
+            return redirect("cohorts")
         return redirect("console" if Can.ADMINISTER in actor.abilities else "codebook")
     form = CaseloadForm(request.GET, actor)
     caseload = Caseload(actor, **form.criteria())

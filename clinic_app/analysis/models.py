@@ -128,7 +128,15 @@ class Finding(Claim):
     rejected = models.BooleanField(default=False)
 
     class Meta:
-        indexes = [models.Index(fields=["patient", "code"], name="finding_by_patient")]
+        indexes = [
+            models.Index(fields=["patient", "code"], name="finding_by_patient"),
+            # Lets a cohort find everyone with a factor without reading the table.
+            models.Index(
+                fields=["code", "patient", "note", "revision_number"],
+                condition=models.Q(assertion="present", rejected=False),
+                name="finding_by_code",
+            ),
+        ]
 
     @property
     def quote_parts(self) -> tuple[str, str, str]:

@@ -16,6 +16,7 @@ from clinic_app.analysis.standing import standing_of
 from clinic_app.api.entries import EntryFilters, InVisit, NewEntry
 from clinic_app.api.fields import RECORD_FIELDS, NoteText, RecordEdit
 from clinic_app.api.findings import FindingSerializer
+from clinic_app.api.functioning import EstimateSerializer
 from clinic_app.api.listing import FlagFilter, IdFilter
 from clinic_app.api.records import RecordResource, apply
 from clinic_app.audit.models import Event
@@ -44,11 +45,12 @@ class NoteSerializer(serializers.ModelSerializer):
     model_version = serializers.CharField(source="outcome.model_version", allow_null=True)
     suicidality = SuicidalitySerializer(source="outcome.suicidality", allow_null=True)
     stated_gaf = serializers.IntegerField(source="outcome.stated_gaf", allow_null=True)
+    functioning_estimate = EstimateSerializer(source="outcome.estimate", allow_null=True)
 
     class Meta:
         model = Note
         fields = ["id", "patient", *DETAILS, "revision_number", "reading", "model_version", "suicidality"]
-        fields += ["stated_gaf", *RECORD_FIELDS]
+        fields += ["stated_gaf", "functioning_estimate", *RECORD_FIELDS]
 
 
 class WholeNoteSerializer(NoteSerializer):

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from clinic_app.api import cohorts, crisis, docs, imports, labelling, modelling, screening
+from clinic_app.api import cohorts, crisis, docs, functioning, imports, labelling, modelling, screening
 from clinic_app.api.analyze import Analyze
 from clinic_app.api.codebook import Codebook
 from clinic_app.api.corrections import Corrections
@@ -28,6 +28,7 @@ urlpatterns = [
     path("exports/<slug:table>.<slug:suffix>", TableExport.as_view(), name="api_export"),
     *imports.urlpatterns,
     *crisis.urlpatterns,
+    *functioning.urlpatterns,
     *screening.urlpatterns,
     *labelling.urlpatterns,
     *modelling.urlpatterns,

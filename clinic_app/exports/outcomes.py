@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
-from clinic_app.analysis.models import Verdict
+from clinic_app.analysis.models import Summary, Verdict
 from clinic_app.analysis.selectors import IS_READ, Progress, progress_of
 from clinic_app.records.models import Note
 from ml_engine.codebook import Assertion
@@ -38,6 +38,15 @@ class Outcome:
     @property
     def stated_gaf(self) -> int | None:
         return None if self.findings is None else self.note.summary.stated_gaf
+
+    @property
+    def estimate(self) -> Summary | None:
+        """The summary, if functioning has been estimated."""
+        return self.note.summary if self.findings is not None and self.note.summary.estimator else None
+
+    @property
+    def severe_probability(self) -> float | None:
+        return self.estimate.severe_probability if self.estimate else None
 
     def by_concept(self) -> dict[str, Any]:
         """The finding that stands for each concept: of a syndrome's mentions, the gravest."""

@@ -1,1 +1,1 @@
-"""Training and using the functioning estimate on a site's own notes."""
+"""A clinic's own functioning models, and who has newly become severely impaired."""

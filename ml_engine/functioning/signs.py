@@ -1,6 +1,6 @@
 """Everything in a note that bears on functioning: the reader's findings, and statements of daily life."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from ml_engine.codebook import Assertion
@@ -18,30 +18,28 @@ STAY_SECTIONS = {"course", "discharge"}
 LASTING_AREAS = {"work", "relationships", "cognition"}
 
 
-def signs_in(text: str, sentences: Sequence[Sentence], mentions: Iterable["Mention"]) -> list[Sign]:
+def signs_in(sentences: Mapping[Sentence, str], mentions: Iterable["Mention"]) -> list[Sign]:
+    """Each sentence comes with its words, less any markup."""
     signs = [
         Sign(mention.code, mention.start, mention.end)
         for mention in mentions
         if mention.code in WEIGHTS and mention.assertion == Assertion.PRESENT
     ]
-    for sentence in sentences:
+    for sentence, words in sentences.items():
         if sentence.section not in NOT_THE_PRESENT:
-            signs += statements_in(text[sentence.start : sentence.end], sentence.start)
+            signs += statements_in(words, sentence.start)
     if signs and any(sentence.section in STAY_SECTIONS for sentence in sentences):
-        return list(as_of_discharge(text, sentences, signs))
+        return list(as_of_discharge(sentences, signs))
     return signs
 
 
-def as_of_discharge(text: str, sentences: Sequence[Sentence], signs: list[Sign]) -> Iterator[Sign]:
+def as_of_discharge(sentences: Mapping[Sentence, str], signs: list[Sign]) -> Iterator[Sign]:
     """A discharge summary is rated for the day of leaving, though most of it is about the illness before."""
     leaving = [
         each
-        for each in sentences
+        for each, words in sentences.items()
         if each.section == "discharge"
-        or (
-            each.section in ("course", "plan")
-            and cue("at_discharge").search(text[each.start : each.end].lower())
-        )
+        or (each.section in ("course", "plan") and cue("at_discharge").search(words.lower()))
     ]
     if not leaving:
         yield from signs

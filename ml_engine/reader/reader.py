@@ -40,7 +40,8 @@ class Parsed:
     syndromes: list[Mention]
 
     def signs(self) -> list[Sign]:
-        return signs_in(self.text, self.sentences, [*self.factors, *self.syndromes])
+        words = {each: passage.text for each, passage in zip(self.sentences, self.passages, strict=True)}
+        return signs_in(words, [*self.factors, *self.syndromes])
 
 
 class Reader:

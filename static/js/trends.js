@@ -1,4 +1,4 @@
-// Suicidality, GAF and CGI-S on one time axis, with admissions shaded.
+// Suicidality, GAF, its estimate and CGI-S on one time axis, with admissions shaded.
 
 import { colour, dataIn, draw, escaped, keepFitted } from "./plots.js";
 
@@ -43,6 +43,8 @@ function render(paperWidth) {
   });
   const rated = { mode: "lines+markers", line: { width: 1, color: colour("edge") }, marker: { size: 7, color: colour("navy") } };
   const stated = { marker: { symbol: "triangle-up-open", size: 11, color: colour("link"), line: { width: 1.6 } } };
+  const flagged = { marker: { symbol: "diamond", size: 9, color: colour("abnormal") } };
+  const unflagged = { marker: { symbol: "diamond-open", size: 7, color: colour("neutral") } };
   const admitted = { y: admissions.map(() => lanes.length), marker: { symbol: "triangle-down", size: 11, color: colour("warning") } };
   const screened = { y: questionnaires.map(() => lanes.length), marker: { symbol: "star", size: 12, color: colour("history") } };
 
@@ -63,23 +65,29 @@ function render(paperWidth) {
       trace(series.rated_gaf, "y2", rated),
       trace(series.stated_gaf, "y2", stated),
       trace(series.cgi_s, "y3", rated),
+      trace(series.other_estimates, "y4", unflagged),
+      trace(series.flagged_estimates, "y4", flagged),
     ],
     {
       width: paperWidth ?? plot.clientWidth,
-      height: 520,
+      height: 650,
       margin: { t: 16, r: 12, b: 40, l: 190 },
       shapes: admissions.map(stay),
       annotations: [
-        heading("Suicidality", 0.98),
-        heading("GAF (functioning)", 0.53),
-        heading("CGI-S (severity)", 0.23),
-        ...(series.rated_gaf || series.stated_gaf ? [] : [missing("No GAF has been recorded", 0.43)]),
-        ...(series.cgi_s ? [] : [missing("No CGI-S has been recorded", 0.12)]),
+        heading("Suicidality", 0.985),
+        heading("GAF (functioning)", 0.63),
+        heading("Chance of severe impairment (an estimate, not a rating)", 0.4),
+        heading("CGI-S (severity)", 0.185),
+        ...(series.rated_gaf || series.stated_gaf ? [] : [missing("No GAF has been recorded", 0.56)]),
+        ...(series.flagged_estimates || series.other_estimates ? [] : [missing("No note has an estimate", 0.33)]),
+        ...(series.cgi_s ? [] : [missing("No CGI-S has been recorded", 0.09)]),
       ],
       xaxis: { ...axis, type: "date", anchor: "free", position: 0, range: [first - pad, last + pad] },
-      yaxis: { ...axis, domain: [0.62, 1], range: [-0.5, lanes.length + 0.2], tickvals: lanes.map((_, y) => y), ticktext: lanes.map((lane) => LANES[lane].label) },
-      yaxis2: { ...axis, domain: [0.31, 0.55], range: [0, 100], tickvals: [10, 30, 50, 70, 90] },
-      yaxis3: { ...axis, domain: [0, 0.24], range: [0.5, 7.5], tickvals: [1, 3, 5, 7], ticktext: ["1 not ill", "3 mild", "5 marked", "7 extreme"] },
+      yaxis: { ...axis, domain: [0.7, 1], range: [-0.5, lanes.length + 0.2], tickvals: lanes.map((_, y) => y), ticktext: lanes.map((lane) => LANES[lane].label) },
+      yaxis2: { ...axis, domain: [0.46, 0.645], range: [0, 100], tickvals: [10, 30, 50, 70, 90] },
+      yaxis3: { ...axis, domain: [0, 0.19], range: [0.5, 7.5], tickvals: [1, 3, 5, 7], ticktext: ["1 not ill", "3 mild", "5 marked", "7 extreme"] },
+      // Upside down, so that a decline falls here as it does in the GAF above.
+      yaxis4: { ...axis, domain: [0.25, 0.39], range: [105, -5], tickvals: [0, 50, 100], ticksuffix: "%" },
     },
   );
 }

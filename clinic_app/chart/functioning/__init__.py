@@ -1,0 +1,1 @@
+"""Functioning on the note page, the team's list and the training pages."""

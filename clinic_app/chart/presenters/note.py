@@ -11,6 +11,7 @@ from clinic_app.analysis.findings import corrections_by_note
 from clinic_app.analysis.models import Correction, Finding
 from clinic_app.analysis.selectors import Progress, copied_from, progress_of
 from clinic_app.analysis.standing import standing_of
+from clinic_app.chart.functioning.note import NoteEstimate
 from clinic_app.chart.presenters.ordering import GROUP_OF, KINDS, RANK
 from clinic_app.chart.presenters.suicidality import Documented
 from clinic_app.records.models import Note
@@ -46,6 +47,7 @@ class NotePage:
         self.last_correction_id = corrections[-1].pk if corrections else 0
         self.for_review = standing_of(corrections, self.revision).for_review if is_read else []
         self.text = highlighted(self.revision.text, upheld)
+        self.functioning = NoteEstimate(self.revision, findings) if is_read else None
         self.groups = grouped(note, findings, corrections, expanded_code)
         self.disclosures = distinct_quotes([each for each in upheld if each.code in LEVELS])
         self.denials = distinct_quotes([each for each in upheld if each.code == "suicidal.denied"])

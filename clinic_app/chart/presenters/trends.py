@@ -1,4 +1,4 @@
-"""Suicidality, GAF and CGI-S over the whole record, with admissions and questionnaires."""
+"""Suicidality, GAF, its estimate and CGI-S over the whole record, with admissions and questionnaires."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from django.utils import timezone
 from clinic_app.alerts.models import Disclosure
 from clinic_app.analysis.concepts import GAF
 from clinic_app.analysis.selectors import IS_READ, progress_of
+from clinic_app.chart.functioning.note import chance
 from clinic_app.chart.presenters.links import Links
 from clinic_app.chart.presenters.suicidality import Documented
 from clinic_app.records.models import Patient, Visit, spelled
@@ -34,6 +35,7 @@ class Trends:
         self.links = Links(patient.pk)
         self.series: dict[str, list[Point]] = defaultdict(list)
         self._add_notes(patient)
+        self._add_estimates(patient)
         self._add_visits(patient)
         self._add_questionnaires(patient)
 
@@ -53,6 +55,15 @@ class Trends:
         for note in unread:
             words = str(Documented(progress[note.pk]))
             self.series["suicidality"].append(Point(note.date, "unread", words, self.links.note(note.pk)))
+
+    def _add_estimates(self, patient: Patient) -> None:
+        notes = patient.notes.filter(IS_READ, in_error=False, summary__severe_probability__isnull=False)
+        for note_id, day, probability, is_flagged in notes.order_by("date", "id").values_list(
+            "pk", "date", "summary__severe_probability", "summary__estimated_severe"
+        ):
+            words = f"Estimate, not a rating: {chance(probability)} chance of severe impairment"
+            point = Point(day, round(100 * probability), words, self.links.note(note_id, "functioning"))
+            self.series["flagged_estimates" if is_flagged else "other_estimates"].append(point)
 
     def _add_visits(self, patient: Patient) -> None:
         visits = patient.visits.filter(in_error=False, start__lte=timezone.localdate()).order_by(

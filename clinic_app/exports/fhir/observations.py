@@ -1,4 +1,4 @@
-"""Clinicians' ratings and, under another code system, what was read from the notes."""
+"""Clinicians' ratings and, under other code systems, what was read or estimated from the notes."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,7 +6,17 @@ from typing import Any
 from clinic_app.analysis.concepts import ASSERTION_WORDS, GAF, LABELS
 from clinic_app.analysis.models import Finding
 from clinic_app.analysis.selectors import Progress, upheld_findings
-from clinic_app.exports.fhir.elements import HL7, RATING, READING, Json, concept, local, reference, resource
+from clinic_app.exports.fhir.elements import (
+    ESTIMATE,
+    HL7,
+    RATING,
+    READING,
+    Json,
+    concept,
+    local,
+    reference,
+    resource,
+)
 from clinic_app.exports.fhir.record import encounter_of
 from clinic_app.exports.outcomes import SOURCES, Outcome, outcomes_of
 from clinic_app.records.models import Patient
@@ -14,6 +24,7 @@ from ml_engine.codebook import SYNDROMES, Assertion
 from ml_engine.codebook.suicidality import Status
 
 SCALES = {"gaf": "GAF, rated by a clinician", "cgi_s": "CGI-S, rated by a clinician"}
+UNITS = "http://unitsofmeasure.org"
 METHODS = {
     "model": "Read from the note by software; not checked by a clinician",
     "confirmed": "Read from the note by software; confirmed by a clinician",
@@ -56,6 +67,17 @@ def readings(patient: Patient) -> Iterator[Json]:
         yield suicidality(outcome, by_concept)
         for code, finding in by_concept.items():
             yield reading(outcome, finding, code, **stated_by(finding))
+        if (probability := outcome.severe_probability) is not None:
+            yield estimate(outcome, probability)
+
+
+def estimate(outcome: Outcome, probability: float) -> Json:
+    words = "Estimated chance of severe impairment in functioning (not a clinician's rating)"
+    percent = {"value": round(100 * probability, 2), "unit": "%", "system": UNITS, "code": "%"}
+    return reading(outcome, None, "severe_impairment", words, valueQuantity=percent) | {
+        "code": concept(ESTIMATE, "severe_impairment", words),
+        "method": concept(local("method"), "estimate", "Estimated from the note by software"),
+    }
 
 
 def stated_by(finding: Finding) -> dict[str, Any]:

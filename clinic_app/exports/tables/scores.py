@@ -11,7 +11,8 @@ from clinic_app.exports.outcomes import outcomes_of
 from clinic_app.exports.selection import Scope
 from clinic_app.exports.tables.table import VISIT_ID, Column, Row, Table, Type
 
-RATED, READ = "clinician_rating", "read_from_note"
+RATED, READ, ESTIMATED = "clinician_rating", "read_from_note", "model_estimate"
+SEVERE = "estimated_severe_impairment"
 RATINGS = ["gaf", "cgi_s"]
 
 
@@ -24,7 +25,7 @@ def rated(scope: Scope) -> Iterator[tuple[int, Row]]:
     for patient_id, pk, day, *values in visits.values_list("patient", "pk", "start", *RATINGS):
         for measure, value in zip(RATINGS, values, strict=True):
             if value is not None:
-                yield patient_id, (pk, None, day, f"rated_{measure}", RATED, "present", value, None)
+                yield patient_id, (pk, None, day, f"rated_{measure}", RATED, "present", value, None, None)
 
 
 def read(scope: Scope) -> Iterator[tuple[int, Row]]:
@@ -36,31 +37,46 @@ def read(scope: Scope) -> Iterator[tuple[int, Row]]:
             scores.append(("stated_gaf", "present", outcome.stated_gaf))
         for measure, state, value in scores:
             cells = (note.visit_id, note.pk, note.date, measure, READ, state, value, outcome.model_version)
-            yield note.patient_id, cells
+            yield note.patient_id, (*cells, None)
+        if (probability := outcome.severe_probability) is not None:
+            cells = (
+                note.visit_id,
+                note.pk,
+                note.date,
+                SEVERE,
+                ESTIMATED,
+                "estimated",
+                None,
+                outcome.model_version,
+            )
+            yield note.patient_id, (*cells, probability)
 
 
 def counted(scope: Scope) -> list[QuerySet[Any]]:
     stating_gaf = scope.notes().filter(IS_READ, summary__stated_gaf__isnull=False)
+    estimated = scope.notes().filter(IS_READ, summary__severe_probability__isnull=False)
     ratings = [scope.visits().exclude(**{measure: None}) for measure in RATINGS]
-    return [scope.notes(), stating_gaf, *ratings]
+    return [scope.notes(), stating_gaf, estimated, *ratings]
 
 
 SCORES = Table(
     "scores",
     "Scores",
     "One row a score: GAF and CGI-S as rated at visits and, apart from them, the suicidality that each note"
-    " documents (not a prediction) and any GAF that it states.",
+    " documents (not a prediction), any GAF that it states and the estimate of functioning.",
     [
         VISIT_ID,
         Column("note_id", Type.ID, "The note that the score was read from."),
         Column("date", Type.DATE, "The date of the note, or of the visit."),
-        Column("measure", Type.TEXT, "rated_gaf, rated_cgi_s, stated_gaf or suicidality_documented."),
-        Column("source", Type.TEXT, f"{RATED}, or {READ} by the model with any corrections."),
+        Column(
+            "measure", Type.TEXT, f"rated_gaf, rated_cgi_s, stated_gaf, suicidality_documented or {SEVERE}."
+        ),
+        Column("source", Type.TEXT, f"{RATED}; {READ} by the model with any corrections; or {ESTIMATED}."),
         Column(
             "status",
             Type.TEXT,
-            "present, denied, not_assessed or not_documented; or, of a note that was not read, waiting,"
-            " failed or unreadable.",
+            "present, denied, not_assessed, not_documented or estimated; or, of a note that was not read,"
+            " waiting, failed or unreadable.",
         ),
         Column(
             "value",
@@ -69,6 +85,12 @@ SCORES = Table(
             " Empty unless the status is present or denied.",
         ),
         Column("model_version", Type.TEXT, "The version of the reader."),
+        Column(
+            "estimated_probability",
+            Type.DECIMAL,
+            "A model's estimate of the chance of a GAF of 50 or below, not a rating. A note that says too"
+            " little has no such row.",
+        ),
     ],
     rows,
     counted,

@@ -90,11 +90,13 @@ class Study:
         )
         report = self.next_step("Measuring on the test set")
         models = {"model": HierarchicalModel(self.folder)} | ({"rival": rival} if rival else {})
+        taught = {at for notes in self.lessons.values() for at in notes}
         return {
             "options": asdict(self.options),
             "trials": [trial.as_json() | {"is_chosen": trial is best} for trial in trials],
             "training_notes": {cohort: len(notes) for cohort, notes in self.lessons.items()},
-            "training_patients": len({each.patient for each in self.examples}),
+            "notes_taught": len(taught),
+            "training_patients": len({self.examples[at].patient for at in taught}),
             "general_from_all_notes": from_all_notes,
             "encoder_digest": models["model"].encoder_digest,
             "test": figures_on(test, self.reader.pack.folder, models, report),

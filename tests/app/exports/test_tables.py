@@ -146,6 +146,7 @@ def test_ratings_stand_apart_from_what_notes_say_and_only_a_denial_is_zero(brows
         ("rated_cgi_s", "clinician_rating", "present", "4"),
         ("suicidality_documented", "read_from_note", "present", "1"),
         ("stated_gaf", "read_from_note", "present", "45"),
+        ("estimated_severe_impairment", "model_estimate", "estimated", ""),
         ("suicidality_documented", "read_from_note", "denied", "0"),
         ("suicidality_documented", "read_from_note", "not_documented", ""),
     ]

@@ -43,6 +43,6 @@ def judge_sentence(expert, note, words, labels):
     revision = note.current_revision()
     sentence = next(each for each in sentences_of(revision) if words in each.text)
     sign, _ = Sign.objects.get_or_create(synthetic=expert.synthetic, key=sentence.key)
-    Occurrence.objects.get_or_create(sign=sign, revision=revision, **sentence._asdict())
+    Occurrence.objects.get_or_create(sign=sign, revision=revision, **sentence.as_occurrence())
     sign.verdict = SignVerdict.objects.create(sign=sign, labels=labels, author=expert)
     sign.save()

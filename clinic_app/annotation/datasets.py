@@ -10,8 +10,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from clinic_app.annotation import lessons
-from clinic_app.annotation.models import Item, Project, Sheet, Survey, Taught
-from clinic_app.annotation.scope import about, patients_of_clinic
+from clinic_app.annotation.models import Project, Sheet, Survey, Taught
+from clinic_app.annotation.scope import about, drawn_for, patients_of_clinic
 from clinic_app.records.models import Patient
 from ml_engine.teaching import Lesson
 
@@ -66,12 +66,11 @@ def frozen_test_set(synthetic: bool) -> FrozenSet | None:
 
 def held_out_patient_ids(synthetic: bool) -> set[int]:
     """Everyone who has been drawn for a test set, frozen or not. Nothing of theirs may train any model."""
-    items = Item.objects.filter(project__synthetic=synthetic, project__purpose=Project.Purpose.TEST)
-    return set(items.values_list("revision__note__patient", flat=True))
+    return set(drawn_for(Project.Purpose.TEST, synthetic))
 
 
 def trainable_patients(synthetic: bool) -> QuerySet[Patient]:
-    return patients_of_clinic(synthetic).exclude(pk__in=held_out_patient_ids(synthetic))
+    return patients_of_clinic(synthetic).exclude(pk__in=drawn_for(Project.Purpose.TEST, synthetic))
 
 
 def training_notes(synthetic: bool) -> list[LabelledNote]:
@@ -107,7 +106,7 @@ def lock_split(synthetic: bool) -> None:
 
 
 def final_sheets(patients: QuerySet[Patient]) -> QuerySet[Sheet]:
-    sheets = Sheet.objects.filter(is_final=True, **about(patients, "item__revision"))
+    sheets = Sheet.objects.filter(about(patients, "item__revision"), is_final=True)
     return sheets.select_related("item__revision__note").order_by("item")
 
 

@@ -41,7 +41,7 @@ class Codebook:
 
 def from_signs(patients: QuerySet[Patient], codebook: Codebook) -> Lessons:
     """A sign that only other patients' notes hold gives no lesson."""
-    judged = Occurrence.objects.filter(sign__verdict__isnull=False, **about(patients))
+    judged = Occurrence.objects.filter(about(patients), sign__verdict__isnull=False)
     firsts = Occurrence.objects.filter(pk__in=judged.values("sign").annotate(first=Min("pk")).values("first"))
     columns = [
         "revision__note__patient",
@@ -68,7 +68,7 @@ def from_sheets(sheets: QuerySet[Sheet], codebook: Codebook) -> Lessons:
 
 def from_corrections(patients: QuerySet[Patient]) -> Lessons:
     """A correction speaks only of its own concept: the clinician may not have looked at any other."""
-    corrected = Correction.objects.filter(**about(patients)).values("revision__note")
+    corrected = Correction.objects.filter(about(patients)).values("revision__note")
     revisions = list(current_revisions().filter(note__in=corrected).select_related("note").order_by("pk"))
     for at in range(0, len(revisions), NOTES_AT_ONCE):
         batch = revisions[at : at + NOTES_AT_ONCE]

@@ -5,6 +5,7 @@ from clinic_app.accounts.models import User
 from clinic_app.annotation.labels import Labels, Span
 from clinic_app.records.models import Patient, Revision
 
+# Those of ml_engine.teaching.orderings, each with a column of Sign.
 ORDERINGS = ["informative", "frequency", "uncertainty", "random"]
 
 
@@ -70,6 +71,8 @@ class Sheet(models.Model):
     labeller = models.ForeignKey(User, models.PROTECT, related_name="+")
     is_adjudication = models.BooleanField(default=False)
     is_imported = models.BooleanField(default=False)
+    is_handed_on = models.BooleanField(default=False, help_text="Left unfinished, and given to another.")
+    is_prefilled = models.BooleanField(default=False, help_text="It started from suggestions.")
     # The sheet that stands for a settled note: the adjudication if there is one, else the first.
     is_final = models.BooleanField(default=False)
     spans = models.JSONField(default=list)
@@ -131,7 +134,7 @@ class Sign(models.Model):
 
     synthetic = models.BooleanField()
     key = models.CharField(max_length=32)
-    category = models.CharField(max_length=100)
+    categories = models.TextField(help_text="Those of the suggestion, as |Mood|Affect|.", default="")
     count = models.PositiveIntegerField(default=0, help_text="Occurrences in the sampled notes.")
     suggestion = models.JSONField(default=list, help_text="The reader's spans, within the sentence.")
     doubt = models.FloatField(default=0)
@@ -145,10 +148,7 @@ class Sign(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["synthetic", "key"], name="one_sign_a_key")]
-        indexes = [
-            models.Index(fields=["category", "synthetic", "count", "verdict"], name="sign_coverage"),
-            *(models.Index(fields=[f"place_{each}"], name=f"sign_by_{each}") for each in ORDERINGS),
-        ]
+        indexes = [models.Index(fields=[f"place_{each}"], name=f"sign_by_{each}") for each in ORDERINGS]
 
     def __str__(self) -> str:
         return self.key
@@ -158,8 +158,9 @@ class Occurrence(models.Model):
     sign = models.ForeignKey(Sign, models.CASCADE, related_name="occurrences")
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
     heading = models.TextField()
-    text = models.TextField()
+    text = models.TextField(help_text="With single spaces, so that a suggestion fits every occurrence.")
     start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return f"Sign {self.sign_id} in revision {self.revision_id}"

@@ -1,30 +1,39 @@
 """Whose notes may be labelled, and by whom. Asked afresh each time, so a later opt-out takes hold at once."""
 
-from django.db.models import QuerySet
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from clinic_app.accounts.models import User
 from clinic_app.annotation.models import Item, Project
 from clinic_app.records.models import Note, Patient
 from clinic_app.records.selectors import patients_visible_to
 
-TAKING_PART = {"research_opt_out": False, "in_error": False}
+TAKING_PART = Q(research_opt_out=False, restricted=False, in_error=False)
 
 
 def patients_of_clinic(synthetic: bool) -> QuerySet[Patient]:
-    return Patient.objects.filter(synthetic=synthetic, **TAKING_PART)
+    return Patient.objects.filter(TAKING_PART, synthetic=synthetic)
 
 
 def patients_labelled_by(actor: User) -> QuerySet[Patient]:
-    return patients_visible_to(actor).filter(**TAKING_PART)
+    return patients_visible_to(actor).filter(TAKING_PART)
 
 
-def notes_of(patients: QuerySet[Patient]) -> QuerySet[Note]:
-    return Note.objects.filter(patient__in=patients, in_error=False, has_no_text=False)
+def drawn_for(purpose: str, synthetic: bool) -> QuerySet[Any, int]:
+    """The ids of the patients with a note in such a project."""
+    items = Item.objects.filter(project__synthetic=synthetic, project__purpose=purpose)
+    return items.values_list("revision__note__patient", flat=True)
 
 
-def about(patients: QuerySet[Patient], path: str = "revision") -> dict[str, object]:
+def readable_notes() -> QuerySet[Note]:
+    return Note.objects.filter(in_error=False, has_no_text=False)
+
+
+def about(patients: QuerySet[Patient], path: str = "revision") -> Q:
     """A filter for rows that lead by `path` to a revision of one of these patients' notes."""
-    return {f"{path}__note__patient__in": patients, f"{path}__note__in_error": False}
+    is_theirs = Exists(patients.filter(pk=OuterRef(f"{path}__note__patient")))
+    return Q(is_theirs, **{f"{path}__note__in_error": False})
 
 
 def projects_known_to(actor: User) -> QuerySet[Project]:
@@ -32,4 +41,4 @@ def projects_known_to(actor: User) -> QuerySet[Project]:
 
 
 def items_visible_to(actor: User) -> QuerySet[Item]:
-    return Item.objects.filter(**about(patients_labelled_by(actor)))
+    return Item.objects.filter(about(patients_labelled_by(actor)))

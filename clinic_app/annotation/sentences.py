@@ -19,10 +19,17 @@ class Placed(NamedTuple):
         return self.start + len(self.text)
 
     @property
+    def words(self) -> str:
+        return " ".join(self.text.split())
+
+    @property
     def key(self) -> str:
         """Capitals, spacing and a full stop make no other sign. Another heading does."""
-        words = " ".join(self.text.casefold().split()).removesuffix(".")
+        words = self.words.lower().removesuffix(".")
         return blake2b(f"{self.heading}\0{words}".encode(), digest_size=16).hexdigest()
+
+    def as_occurrence(self) -> dict[str, str | int]:
+        return {"heading": self.heading, "text": self.words, "start": self.start, "end": self.end}
 
 
 def sentences_of(revision: Revision) -> list[Placed]:

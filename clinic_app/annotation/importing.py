@@ -1,0 +1,110 @@
+"""Labels from JSON Lines in the form that `analyze` writes. A file is stored whole or not at all."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils import timezone
+
+from clinic_app.accounts.models import User
+from clinic_app.annotation.labels import Labels
+from clinic_app.annotation.models import Item, Project, Sheet
+from clinic_app.annotation.sheets import settle
+from clinic_app.annotation.vocabulary import check_score, spans_in
+from clinic_app.core.errors import Refusal
+from clinic_app.records.models import Revision
+
+
+@dataclass(frozen=True)
+class Line:
+    id: str
+    text: str | None
+    labels: Labels
+    has_scores: bool  # So a model wrote it.
+
+
+def parse_line(line: str) -> Line:
+    try:
+        record = json.loads(line, strict=False)
+    except (ValueError, RecursionError):
+        record = None
+    match {"syndromes": [], "functioning": {}, "text": None} | record if isinstance(record, dict) else None:
+        case {
+            "id": str() | int() as note_id,
+            "factors": list(factors),
+            "syndromes": list(syndromes),
+            "functioning": dict(functioning),
+            "text": str() | None as text,
+        } if all(isinstance(each, dict) for each in factors + syndromes) and str(note_id).isprintable():
+            spans = spans_in([row_of(each) for each in factors + syndromes])
+            scores = functioning.get("rating"), functioning.get("stated_gaf")
+            for score in scores:
+                check_score(score)
+            has_scores = any("score" in each for each in factors + syndromes)
+            return Line(str(note_id).strip(), text, Labels(tuple(sorted(set(spans))), *scores), has_scores)
+    raise Refusal("Expected a JSON object with an `id` and a list of `factors`, as `analyze` writes.")
+
+
+def row_of(mention: dict[str, Any]) -> list[Any]:
+    """A factor with an assertion, or a syndrome without one, makes a label that no codebook holds."""
+    code, assertion = mention.get("code"), mention.get("assertion")
+    return [mention.get("start"), mention.get("end"), f"{code}:{assertion}" if assertion else code]
+
+
+class Importer:
+    """Puts labels on the actor's sheets in a locked project. It never replaces labels that are there."""
+
+    def __init__(self, actor: User, project: Project, note_ids: list[int], trainable: set[int]) -> None:
+        self.actor, self.project, self.trainable = actor, project, trainable
+        items = Item.objects.filter(revision__note__in=note_ids).select_related("revision", "project")
+        self.items = {item.revision.note_id: item for item in items.prefetch_related("sheets")}
+        self.added: list[Sheet] = []
+        self.counts = Counter(imported=0, unchanged=0)
+
+    def take(self, revision: Revision, line: Line) -> None:
+        if line.has_scores and (self.project.is_test or self.project.is_double):
+            raise Refusal("It has a model's scores, and a blind project takes only people's labels.")
+        item = self.items.get(revision.note_id)
+        if not item:
+            self.added.append(self.filled(Sheet(item=self.new_item(revision), is_final=True), line.labels))
+            return
+        if item.revision_id != revision.pk:
+            raise Refusal("Another revision of the note is being labelled.")
+        # A colleague's unrevealed labels are not compared, or a refusal would tell what they are.
+        known = [each for each in item.sheets.all() if each.is_final or each.labeller_id == self.actor.pk]
+        if any(each.finished_at and each.labels.as_json() == line.labels.as_json() for each in known):
+            self.counts["unchanged"] += 1
+            return
+        if item.project != self.project:
+            raise Refusal(f"The note is in the project “{item.project}”.")
+        match [each for each in known if each.labeller_id == self.actor.pk and not each.is_handed_on]:
+            case [Sheet(version=0, is_adjudication=False) as sheet]:
+                self.filled(sheet, line.labels).save()
+                settle(item)
+            case []:
+                raise Refusal("The note is not assigned to you.")
+            case _:
+                raise Refusal("You have labelled the note otherwise, and an import replaces nothing.")
+
+    def new_item(self, revision: Revision) -> Item:
+        if self.project.is_test or self.project.is_double:
+            raise Refusal("The note is not among those drawn for this project.")
+        if revision.note.patient_id not in self.trainable:
+            raise Refusal("The patient is in a test set, so these labels cannot be used for training.")
+        return Item(project=self.project, revision=revision, state=Item.State.SETTLED)
+
+    def filled(self, sheet: Sheet, labels: Labels) -> Sheet:
+        sheet.spans, sheet.rating, sheet.stated_gaf = labels.spans, labels.rating, labels.stated_gaf
+        sheet.labeller, sheet.is_imported, sheet.version, sheet.finished_at = (
+            self.actor,
+            True,
+            1,
+            timezone.now(),
+        )
+        self.counts["imported"] += 1
+        return sheet
+
+    def finish(self) -> None:
+        Item.objects.bulk_create(sheet.item for sheet in self.added)
+        Sheet.objects.bulk_create(self.added)

@@ -22,12 +22,10 @@ class Coverage:
     total_validated: int = 0
 
     @property
-    def distinct_share(self) -> float | None:
-        return self.distinct_validated / self.distinct if self.distinct else None
-
-    @property
-    def total_share(self) -> float | None:
-        return self.total_validated / self.total if self.total else None
+    def columns(self) -> list[tuple[int, int, float]]:
+        """For distinct and then total signs: how many, how many are validated, and the percentage."""
+        pairs = [(self.distinct, self.distinct_validated), (self.total, self.total_validated)]
+        return [(count, validated, 100 * validated / max(count, 1)) for count, validated in pairs]
 
 
 def coverage_of(synthetic: bool) -> list[Coverage]:

@@ -10,6 +10,7 @@ from clinic_app.annotation.selectors import sheets_shown_to
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 
+CONTENT_TYPE = "application/x-ndjson"
 SHEETS_AT_ONCE = 100
 
 

@@ -14,6 +14,7 @@ from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 
 CONTEXT = 260
+MAX_ID = 2**62
 # Not an ordering of the waiting signs: those that have a verdict, the latest first.
 JUDGED = "judged"
 
@@ -89,7 +90,7 @@ def matching(actor: User, asked: Asked) -> QuerySet[Any]:
         words = " ".join(asked.words.split())
         signs = signs.filter(pk__in=Occurrence.objects.filter(text__icontains=words).values("sign"))
     if asked.ordering == JUDGED:
-        judged = signs.annotate(place=F("verdict")).filter(place__lt=asked.after or 2**62)
+        judged = signs.annotate(place=F("verdict")).filter(place__lt=asked.after or MAX_ID)
         return judged.order_by("-place")
     waiting = signs.filter(verdict=None).annotate(place=F(f"place_{asked.ordering}"))
     return waiting.filter(place__gt=-1 if asked.after is None else asked.after).order_by("place")

@@ -1,6 +1,6 @@
 // What every page shares: requests that fail visibly, and forms that do not lose what was typed.
 
-function showProblem(text) {
+export function showProblem(text) {
   const toast = Object.assign(document.createElement("p"), { className: "toast error", textContent: text });
   document.getElementById("messages").replaceChildren(toast);
 }

@@ -106,7 +106,7 @@ def lock_split(synthetic: bool) -> None:
 
 
 def final_sheets(patients: QuerySet[Patient]) -> QuerySet[Sheet]:
-    sheets = Sheet.objects.filter(about(patients, "item__revision"), is_final=True)
+    sheets = Sheet.objects.filter(about(patients, "item__revision__note"), is_final=True)
     return sheets.select_related("item__revision__note").order_by("item")
 
 

@@ -30,10 +30,10 @@ def readable_notes() -> QuerySet[Note]:
     return Note.objects.filter(in_error=False, has_no_text=False)
 
 
-def about(patients: QuerySet[Patient], path: str = "revision") -> Q:
-    """A filter for rows that lead by `path` to a revision of one of these patients' notes."""
-    is_theirs = Exists(patients.filter(pk=OuterRef(f"{path}__note__patient")))
-    return Q(is_theirs, **{f"{path}__note__in_error": False})
+def about(patients: QuerySet[Patient], path: str = "revision__note") -> Q:
+    """A filter for rows that lead by `path` to one of these patients' notes."""
+    is_theirs = Exists(patients.filter(pk=OuterRef(f"{path}__patient")))
+    return Q(is_theirs, **{f"{path}__in_error": False})
 
 
 def projects_known_to(actor: User) -> QuerySet[Project]:

@@ -13,7 +13,7 @@ from clinic_app.annotation.scope import about, items_visible_to, patients_labell
 def sheets_shown_to(actor: User) -> QuerySet[Sheet]:
     """One's own, and a colleague's once everyone has finished with the note."""
     is_revealed = Q(finished_at__isnull=False) & ~Q(item__state=Item.State.OPEN)
-    in_scope = about(patients_labelled_by(actor), "item__revision")
+    in_scope = about(patients_labelled_by(actor), "item__revision__note")
     return Sheet.objects.filter(in_scope, Q(labeller=actor) | is_revealed).select_related("labeller")
 
 

@@ -17,6 +17,7 @@ from clinic_app.core.errors import Refusal, Stale
 from clinic_app.jobs.models import Job, Priority
 from clinic_app.jobs.services import enqueue
 from clinic_app.records.models import Revision
+from clinic_app.registry.models import Kind
 from clinic_app.registry.selectors import history
 
 SURVEY_SIGNS = "survey_signs"
@@ -72,7 +73,7 @@ def keep_signs_fresh(synthetic: bool) -> Survey:
 def is_due(survey: Survey) -> bool:
     if not survey.finished_at or survey.finished_at < timezone.now() - FRESH_FOR:
         return True
-    if history("reader", survey.synthetic).filter(at__gt=survey.finished_at).exists():
+    if history(Kind.READER, survey.synthetic).filter(made_at__gt=survey.finished_at).exists():
         return True
     has_room = survey.sample.count() < survey.notes_wanted
     return has_room and Revision.objects.filter(pk__gt=survey.newest_revision_id).exists()

@@ -102,7 +102,7 @@ def revisions_by_id(actor: User, ids: Iterable[str]) -> dict[str, list[Revision]
         *Link.objects.filter(kind="notes", key__in=ids).values_list("key", "record_id"),
     ]:
         meanings[note_id].add(key)
-    revisions = Revision.objects.filter(about(patients_labelled_by(actor)), note__in=meanings)
+    revisions = Revision.objects.filter(about(patients_labelled_by(actor), "note"), note__in=meanings)
     found = defaultdict(list)
     for revision in revisions.select_related("note").order_by("pk"):
         for key in meanings[revision.note_id]:

@@ -4,43 +4,44 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotation', '0001_initial'),
+        ("annotation", "0001_initial"),
     ]
 
     operations = [
         migrations.RemoveIndex(
-            model_name='sign',
-            name='sign_coverage',
+            model_name="sign",
+            name="sign_coverage",
         ),
         migrations.RemoveField(
-            model_name='sign',
-            name='category',
+            model_name="sign",
+            name="category",
         ),
         migrations.AddField(
-            model_name='occurrence',
-            name='end',
+            model_name="occurrence",
+            name="end",
             field=models.PositiveIntegerField(default=0),
         ),
         migrations.AddField(
-            model_name='sheet',
-            name='is_handed_on',
-            field=models.BooleanField(default=False, help_text='Left unfinished, and given to another.'),
+            model_name="sheet",
+            name="is_handed_on",
+            field=models.BooleanField(default=False, help_text="Left unfinished, and given to another."),
         ),
         migrations.AddField(
-            model_name='sheet',
-            name='is_prefilled',
-            field=models.BooleanField(default=False, help_text='It started from suggestions.'),
+            model_name="sheet",
+            name="is_prefilled",
+            field=models.BooleanField(default=False, help_text="It started from suggestions."),
         ),
         migrations.AddField(
-            model_name='sign',
-            name='categories',
-            field=models.TextField(default='', help_text='Those of the suggestion, as |Mood|Affect|.'),
+            model_name="sign",
+            name="categories",
+            field=models.TextField(default="", help_text="Those of the suggestion, as |Mood|Affect|."),
         ),
         migrations.AlterField(
-            model_name='occurrence',
-            name='text',
-            field=models.TextField(help_text='With single spaces, so that a suggestion fits every occurrence.'),
+            model_name="occurrence",
+            name="text",
+            field=models.TextField(
+                help_text="With single spaces, so that a suggestion fits every occurrence."
+            ),
         ),
     ]

@@ -11,7 +11,9 @@ from clinic_app.core.errors import Refusal, Stale
 from clinic_app.vocabulary.selectors import factor_named, retired_codes
 
 
-def answer(form: BaseForm, act: Callable[[], dict[str, Any]], on_refusal: Callable[[], dict[str, Any]] = dict) -> JsonResponse:
+def answer(
+    form: BaseForm, act: Callable[[], dict[str, Any]], on_refusal: Callable[[], dict[str, Any]] = dict
+) -> JsonResponse:
     try:
         if not form.is_valid():
             raise Refusal(" ".join(f"{form[name].label}: {each[0]}" for name, each in form.errors.items()))

@@ -18,7 +18,9 @@ from clinic_app.exports.downloads import download
 @guard(Can.LABEL)
 @require_GET
 def export(request: SignedInRequest, project_id: int) -> StreamingHttpResponse:
-    lines = exported_lines(request.user, project_in_scope(request, project_id), originals="originals" in request.GET)
+    lines = exported_lines(
+        request.user, project_in_scope(request, project_id), originals="originals" in request.GET
+    )
     return download(request.user, f"labels-{project_id}.jsonl", CONTENT_TYPE, map(str.encode, lines))
 
 
@@ -26,8 +28,15 @@ def export(request: SignedInRequest, project_id: int) -> StreamingHttpResponse:
 def upload(request: SignedInRequest) -> HttpResponse:
     def save() -> str:
         report = import_labels(actor=request.user, **form.cleaned_data)
-        messages.success(request, f"Notes imported: {report['imported']}. Here already: {report['unchanged']}.")
+        messages.success(
+            request, f"Notes imported: {report['imported']}. Here already: {report['unchanged']}."
+        )
         return reverse("labelling_project", args=[report["project"]]) if report["project"] else overview
 
-    form, overview = UploadForm(posted(request), request.FILES or None, actor=request.user), reverse("labelling_projects")
-    return form_page(request, form, save, done="", template="labelling/import.html", cancel=overview)
+    form, overview = (
+        UploadForm(posted(request), request.FILES or None, actor=request.user),
+        reverse("labelling_projects"),
+    )
+    return form_page(
+        request, form, save, done="The file has been read.", template="labelling/import.html", cancel=overview
+    )

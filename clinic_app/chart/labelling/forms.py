@@ -115,4 +115,6 @@ class UploadForm(forms.Form):
 
     def __init__(self, *args: Any, actor: User) -> None:
         super().__init__(*args)
-        offer(self, "project", projects_known_to(actor).filter(frozen_at=None), empty="A new training project")
+        offer(
+            self, "project", projects_known_to(actor).filter(frozen_at=None), empty="A new training project"
+        )

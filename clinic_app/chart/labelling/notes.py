@@ -1,4 +1,4 @@
-"""Labelling, comparing and adjudicating one note. The page names no patient and shows nothing of the chart."""
+"""Labelling, comparing and adjudicating a note. The page names no patient and shows nothing of the chart."""
 
 from collections.abc import Callable
 from typing import Any
@@ -25,7 +25,9 @@ from clinic_app.core.errors import Refusal
 
 
 def item_in_scope(request: SignedInRequest, item_id: int) -> Item:
-    return get_object_or_404(items_visible_to(request.user).select_related("project", "revision__note"), pk=item_id)
+    return get_object_or_404(
+        items_visible_to(request.user).select_related("project", "revision__note"), pk=item_id
+    )
 
 
 class NoteToLabel:
@@ -38,7 +40,9 @@ class NoteToLabel:
         self.sheet = own if self.is_editable else next((each for each in shown if each.is_final), own)
         self.may_reopen = bool(is_open and own and own.finished_at and sheets.may_reopen(item, own))
         is_compared = item.state != Item.State.OPEN
-        self.may_adjudicate = is_open and is_compared and not (self.is_editable or adjudication or self.may_reopen)
+        self.may_adjudicate = (
+            is_open and is_compared and not (self.is_editable or adjudication or self.may_reopen)
+        )
         self.originals = [each for each in shown if is_compared and not each.is_adjudication]
         if self.originals == [self.sheet]:
             self.originals = []
@@ -76,7 +80,9 @@ def note(request: SignedInRequest, item_id: int) -> HttpResponse:
 @require_POST
 def save(request: SignedInRequest, item_id: int) -> HttpResponse:
     item, form = item_in_scope(request, item_id), EditForm(request.POST)
-    return changed(request, item, form, lambda: sheets.edit_sheet(actor=request.user, item=item, edit=form.edit))
+    return changed(
+        request, item, form, lambda: sheets.edit_sheet(actor=request.user, item=item, edit=form.edit)
+    )
 
 
 @guard(Can.LABEL)

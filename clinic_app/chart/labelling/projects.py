@@ -100,13 +100,17 @@ def draw_test_set(request: SignedInRequest) -> HttpResponse:
 def drawing_page(request: SignedInRequest, form: TestSetForm, **context: str) -> HttpResponse:
     def save() -> str:
         size, labellers = form.cleaned_data["size"], list(form.cleaned_data["labellers"])
-        drawn = projects.start_project(actor=request.user, project=form.instance, labellers=labellers, size=size)
+        drawn = projects.start_project(
+            actor=request.user, project=form.instance, labellers=labellers, size=size
+        )
         if (count := drawn.items.count()) < size:
             messages.success(request, f"Only {count} of the {size} notes could be drawn.")
         return url_of(drawn)
 
     cancel = reverse("labelling_projects")
-    return form_page(request, form, save, done="The notes are drawn.", submit="Draw the notes", cancel=cancel, **context)
+    return form_page(
+        request, form, save, done="The notes are drawn.", submit="Draw the notes", cancel=cancel, **context
+    )
 
 
 @guard(Can.LABEL)
@@ -119,7 +123,14 @@ def hand_over(request: SignedInRequest, project_id: int) -> HttpResponse:
     form = HandOverForm(posted(request), actor=request.user, project=shown)
     intro = "Unfinished notes go to a colleague, who starts them afresh and never gets the same note twice."
     return form_page(
-        request, form, save, done="Handed over.", title="Hand over notes", intro=intro, submit="Hand over", cancel=url_of(shown)
+        request,
+        form,
+        save,
+        done="Handed over.",
+        title="Hand over notes",
+        intro=intro,
+        submit="Hand over",
+        cancel=url_of(shown),
     )
 
 
@@ -136,7 +147,14 @@ def freeze(request: SignedInRequest, project_id: int) -> HttpResponse:
         " test set on which models are measured here, and their labels can never be changed."
     )
     return form_page(
-        request, forms.Form(posted(request)), save, done="The test set is frozen.", title=f"Freeze {shown}", intro=intro, submit="Freeze", cancel=url_of(shown)
+        request,
+        forms.Form(posted(request)),
+        save,
+        done="The test set is frozen.",
+        title=f"Freeze {shown}",
+        intro=intro,
+        submit="Freeze",
+        cancel=url_of(shown),
     )
 
 
@@ -148,5 +166,12 @@ def discard(request: SignedInRequest, project_id: int) -> HttpResponse:
 
     shown, intro = project_in_scope(request, project_id), "Its notes can then be drawn again."
     return form_page(
-        request, forms.Form(posted(request)), save, done="Discarded.", title=f"Discard {shown}", intro=intro, submit="Discard", cancel=url_of(shown)
+        request,
+        forms.Form(posted(request)),
+        save,
+        done="Discarded.",
+        title=f"Discard {shown}",
+        intro=intro,
+        submit="Discard",
+        cancel=url_of(shown),
     )

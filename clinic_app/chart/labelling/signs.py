@@ -93,7 +93,9 @@ def coverage(request: SignedInRequest) -> HttpResponse:
     state = state_of(survey)
     may_widen = state["sampled"] >= survey.notes_wanted < signs.MOST_NOTES_SAMPLED
     return render(
-        request, "labelling/coverage.html", {"overall": overall, "rows": rows, "may_widen": may_widen, **state}
+        request,
+        "labelling/coverage.html",
+        {"overall": overall, "rows": rows, "may_widen": may_widen, **state},
     )
 
 

@@ -3,7 +3,7 @@
     python -m benchmarks.pages --patients 100000
 
 It builds the clinic in the configured database, which must be empty; on Postgres it needs a superuser.
-Requests pass through all of Django, without a network, as a clinician who is in every team.
+Requests pass through all of Django, without a network, as a clinician or an expert in every team.
 """
 
 import argparse
@@ -49,6 +49,26 @@ def addresses() -> dict[str, Callable[[], str]]:
     }
 
 
+def labelling_addresses() -> dict[str, Callable[[], str]]:
+    """An expert's pages, once the signs of a real clinic's default sample have been gathered."""
+    from benchmarks.large_clinic import run_jobs
+    from clinic_app.annotation.coverage import coverage_of
+    from clinic_app.annotation.models import Item, Survey
+    from clinic_app.annotation.signs import keep_signs_fresh
+    from clinic_app.jobs.models import Lane
+
+    Survey.objects.update(notes_wanted=Survey().notes_wanted, finished_at=None)
+    keep_signs_fresh(synthetic=True)
+    run_jobs(Lane.LONG)
+    chance, items = random.Random(0), list(Item.objects.values_list("pk", flat=True))
+    categories = ["", *(each.category for each in coverage_of(synthetic=True)[1:])]
+    return {
+        "labelling_queue": lambda: reverse("sign_queue", query={"category": chance.choice(categories)}),
+        "labelling_coverage": lambda: reverse("sign_coverage"),
+        "labelling_note": lambda: reverse("labelled_note", args=[chance.choice(items)]),
+    }
+
+
 def p95_ms(client: Client, address: Callable[[], str]) -> float:
     times = []
     for _ in range(REQUESTS + 1):
@@ -83,6 +103,8 @@ def main() -> None:
     client = Client(headers={"host": "127.0.0.1"})
     client.force_login(User.objects.get(username="demo-clinician"))
     timings = {name: p95_ms(client, address) for name, address in addresses().items()}
+    client.force_login(User.objects.get(username="demo-expert"))
+    timings |= {name: p95_ms(client, address) for name, address in labelling_addresses().items()}
     print(json.dumps({"patients": Patient.objects.count(), "notes": Note.objects.count(), "p95_ms": timings}))
 
 

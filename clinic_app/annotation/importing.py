@@ -79,7 +79,7 @@ class Importer:
         if item.project != self.project:
             raise Refusal(f"The note is in the project “{item.project}”.")
         match [each for each in known if each.labeller_id == self.actor.pk and not each.is_handed_on]:
-            case [Sheet(version=0, is_adjudication=False) as sheet]:
+            case [Sheet(version=0, finished_at=None, is_adjudication=False) as sheet]:
                 self.filled(sheet, line.labels).save()
                 settle(item)
             case []:

@@ -56,10 +56,11 @@ def undo_verdict(*, actor: User, sign_id: int, verdict_id: int) -> None:
 
 def locked_sign(actor: User, sign_id: int) -> tuple[Sign, int]:
     """With a patient in whose note the actor may see it."""
-    occurrences = occurrences_shown_to(actor).filter(sign=sign_id).order_by("pk")
-    if not (patient_id := occurrences.values_list("revision__note__patient", flat=True).first()):
+    sign = Sign.objects.select_for_update(no_key=True).filter(pk=sign_id).first()
+    patient_ids = occurrences_shown_to(actor).values_list("revision__note__patient", flat=True)
+    if not sign or not (shown := patient_ids.filter(sign=sign)[:1]):
         raise Refusal("That sign is not in the notes that you can label.")
-    return Sign.objects.select_for_update(no_key=True).get(pk=sign_id), patient_id
+    return sign, shown[0]
 
 
 def keep_signs_fresh(synthetic: bool) -> Survey:

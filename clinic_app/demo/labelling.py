@@ -1,9 +1,12 @@
 """Work that waits for the demo's experts. Nothing is labelled for them."""
 
+from contextlib import suppress
+
 from clinic_app.accounts.models import User
 from clinic_app.annotation.models import Project, Survey
 from clinic_app.annotation.projects import start_project
 from clinic_app.annotation.signs import keep_signs_fresh
+from clinic_app.core.errors import Refusal
 
 # A few seconds of the second worker's time, which a first start does not wait for.
 NOTES_SAMPLED = 150
@@ -17,5 +20,6 @@ def prepare_labelling() -> None:
         (Project(name="Agreement check", is_double=True), [first, second], 3),
         (Project(name="Check the reader", shows_suggestions=True), [first], 10),
     ]:
-        start_project(actor=first, project=project, labellers=labellers, size=size)
+        with suppress(Refusal):  # A demo of a few patients runs out of notes.
+            start_project(actor=first, project=project, labellers=labellers, size=size)
     keep_signs_fresh(synthetic=True)

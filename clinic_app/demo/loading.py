@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from clinic_app.accounts.models import Team, User
+from clinic_app.demo.labelling import prepare_labelling
 from clinic_app.demo.staff import create_staff
 from clinic_app.records.care import responsible_among
 from clinic_app.records.models import Diagnosis, Medication, Note, Patient, TeamPeriod, Visit
@@ -35,6 +36,7 @@ def load_demo(password: str, patients: int = DEMO_PATIENTS) -> None:
     invented = generate_patients(patients, timezone.localdate())
     while chunk := list(islice(invented, CHUNK)):
         store(chunk, teams, keyworkers)
+    prepare_labelling()
 
 
 def store(

@@ -8,7 +8,8 @@ from clinic_app.accounts.services import end_access
 
 MAIN_USERNAMES = {
     "demo-clinician": "clinician in all three teams",
-    "demo-expert": "reads charts and corrects findings",
+    "demo-expert": "labels notes, validates and retrains the models",
+    "demo-expert-2": "the other half of a double labelling",
     "demo-researcher": "sees no names or notes",
     "demo-admin": "users, teams and the audit log",
 }
@@ -28,6 +29,7 @@ def create_staff(teams: list[Team], password: str) -> dict[str, list[User]]:
 
     clinician = create("demo-clinician", "Demo clinician", "clinician", teams)
     create("demo-expert", "Demo expert", "expert", teams)
+    create("demo-expert-2", "Second demo expert", "expert", teams)
     create("demo-researcher", "Demo researcher", "researcher", teams)
     create("demo-admin", "Demo administrator", "administrator", [])
     keyworkers = {}

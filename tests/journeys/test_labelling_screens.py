@@ -1,4 +1,4 @@
-"""Labelling in Chromium: the sign queue by keyboard, real selections in a note, two tabs, and adjudication."""
+"""Labelling in Chromium: the sign queue by keyboard, real selections, two tabs, and adjudication."""
 
 import re
 
@@ -8,7 +8,9 @@ from playwright.sync_api import expect
 from tests.journeys.live import Site
 from tests.journeys.screens import assert_accessible, picture, sign_in
 
-AWKWARD = "👩‍👩‍👧 Came with family 🙂.\r\n\r\nShe feels 🌧 very zorbish.\r\nNo falls.\r\n<b>Affect</b> is flat."
+AWKWARD = (
+    "👩‍👩‍👧 Came with family 🙂.\r\n\r\nShe feels 🌧 very zorbish.\r\nNo falls.\r\n<b>Affect</b> is flat."
+)
 CLINIC = f"""
     north, south = make_team("North"), make_team("South")
     for name, team in [("queue", north), ("first", south), ("second", south)]:
@@ -66,7 +68,7 @@ def test_an_expert_works_through_the_sign_queue_by_keyboard(page, site):
     press("Enter")
     press("c")
     page.keyboard.type("depressed mood")
-    expect(page.get_by_role("option").first).to_contain_text("Depressed")
+    expect(page.get_by_role("dialog").get_by_role("option").first).to_contain_text("Depressed")
     assert_accessible(page)
     press("Enter")
     press("Enter")
@@ -97,7 +99,9 @@ def test_an_expert_works_through_the_sign_queue_by_keyboard(page, site):
     page.get_by_role("link", name="Coverage").click()
     expect(page.get_by_role("row", name=re.compile("^Affect"))).to_contain_text("%")
     assert_accessible(page)
-    verdicts = site.run('result = list(SignVerdict.objects.order_by("pk").values_list("labels", "is_undone"))')
+    verdicts = site.run(
+        'result = list(SignVerdict.objects.order_by("pk").values_list("labels", "is_undone"))'
+    )
     assert verdicts == [[["mood.depressed"], False], [[], True], [["affect.flat"], False]]
 
 
@@ -154,7 +158,10 @@ def test_two_experts_label_a_note_blind_adjudicate_it_and_freeze_the_test_set(pa
     page.get_by_role("button", name="Freeze").click()
     expect(page.locator(".tag", has_text="Frozen")).to_be_visible()
 
-    zorbish, no_falls = span_of("feels 🌧 very zorbish", "mood.depressed"), span_of("No falls", "falls:negated")
+    zorbish, no_falls = (
+        span_of("feels 🌧 very zorbish", "mood.depressed"),
+        span_of("No falls", "falls:negated"),
+    )
     affect = span_of("Affect</b> is flat", "affect.flat")
     assert site.run('result = list(Sheet.objects.values_list("spans", "rating", "is_final"))') == [
         [[zorbish, no_falls, affect], 45, False],

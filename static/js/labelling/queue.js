@@ -51,7 +51,7 @@ function show() {
   const appears = sign && card.hidden;
   [card.hidden, byId("no-sign").hidden] = [!sign, Boolean(sign)];
   if (sign) showSign(sign);
-  else byId("no-sign").textContent = whyEmpty();
+  else [byId("sign-text").textContent, byId("no-sign").textContent] = ["", whyEmpty()];
   if (appears && !form.contains(document.activeElement)) card.focus({ preventScroll: true });
   showHistory();
   fetchAhead();

@@ -302,5 +302,5 @@ def test_a_project_through_the_api_is_audited_without_text(expert, colleague, no
     assert {each.event for each in logged} == {Event.LABELLING_VIEWED, Event.LABEL_SAVED}
     before = logged.count()
     signed_in(expert).get(reverse("labelled_note", args=[item["id"]]))
-    assert logged.count() == before + 1
+    assert logged.all().count() == before + 1
     assert "fell" not in str(list(AuditEntry.objects.values()))

@@ -30,6 +30,9 @@ class Policy:
     # The route of the kind's own page, where it is trained.
     page = ""
 
+    def built_in_card(self) -> str:
+        return ""
+
     def measures(self, version: ModelVersion | None, synthetic: bool) -> list[Measure]:
         return []
 

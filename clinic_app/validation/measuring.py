@@ -89,7 +89,7 @@ def measure_references(synthetic: bool, progress: Progress) -> None:
                 reference.name, texts, lessons, site_factors=own, progress=share_first(part)
             )
         except ReferenceFailed as error:
-            failures.append(f"{reference.label}: {error}")
+            failures.append(str(error))
         else:
             scored(basis, notes, analyses, [reference.reads]).keep(reference.name)
     if failures:

@@ -11,6 +11,7 @@ from clinic_app.validation.basis import basis_of
 from clinic_app.validation.models import Instance
 from clinic_app.validation.selectors import SHIPPED, errors_not_shared, measurement_of
 from ml_engine.evaluation.notes import NOT_SUICIDAL, SUICIDAL, Level
+from ml_engine.reader import SHIPPED_MODEL
 
 # A label, then the section, row and metric of a report.
 HEADLINES = [
@@ -27,11 +28,14 @@ class ReaderPolicy(Policy):
     built_in = SHIPPED
     page = "validation"
 
+    def built_in_card(self) -> str:
+        return (SHIPPED_MODEL / "CARD.md").read_text(encoding="utf-8")
+
     def measures(self, version: ModelVersion | None, synthetic: bool) -> list[Measure]:
         measurement = measurement_of(version, basis_of(synthetic))
         if not measurement or not (report := measurement.report):
             return []
-        categories = [(f"{name}, F1", "categories", name, "f1") for name in report.get("categories", {})]
+        categories = [(f"{name}, F1", "categories", name, "f1") for name in sorted(report.get("categories", {}))]
         return [
             measure(label, report[section][name], metric)
             for label, section, name, metric in [*HEADLINES, *categories]
@@ -71,7 +75,8 @@ def measure(label: str, row: dict[str, Any], metric: str) -> Measure:
     if not row[metric]:
         return Measure(label, None)
     value, low, high = row[metric]
-    return Measure(label, value, f"{low:.2f} to {high:.2f}; found {row['hits']} of {row['wanted']}")
+    counts = f"{'found ' if metric == 'f1' else ''}{row['hits']} of {row['wanted']}"
+    return Measure(label, value, f"{low:.2f} to {high:.2f}; {counts}")
 
 
 policies[Kind.READER] = ReaderPolicy()

@@ -92,7 +92,7 @@ def compare(request: SignedInRequest, version_id: int) -> HttpResponse:
         template="modelling/version.html",
         version=version,
         comparison=comparison,
-        data=[(name.replace("_", " "), value) for name, value in version.data.items()],
+        data=[(name.replace("_", " "), value) for name, value in sorted(version.data.items())],
         reader=ReaderChanges(version, comparison.in_use) if version.kind == Kind.READER else None,
         runs=runs_of(version.synthetic).filter(kind=version.kind, finished_at=None),
     )

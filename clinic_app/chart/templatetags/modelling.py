@@ -19,9 +19,9 @@ def with_interval(figure: list[float] | None) -> str:
     """A figure that is undefined is a dash, never a zero."""
     if not figure:
         return "\N{EN DASH}"
-    return format_html(
-        '{} <span class="interval">{}\N{EN DASH}{}</span>', *(f"{each:.2f}" for each in figure)
-    )
+    # Only what is perfect is rounded up to 1.
+    value, low = (f"{each:.2f}" if each == 1 else f"{min(each, 0.99):.2f}" for each in figure[:2])
+    return format_html('{} <span class="interval">{}\N{EN DASH}{}</span>', value, low, f"{figure[2]:.2f}")
 
 
 @register.simple_tag(takes_context=True)

@@ -11,6 +11,7 @@ from django.db import connection
 from django.db.models import Max
 from django.utils import timezone
 
+from clinic_app.audit.models import Verification
 from clinic_app.jobs import presence
 from clinic_app.jobs.celery import app
 from clinic_app.jobs.models import Lane, Tick
@@ -105,6 +106,16 @@ def check_site_models() -> Iterator[Finding]:
     yield Verdict.OK, f"Versions in the registry that match their hashes: {intact}."
 
 
+def check_audit_log() -> Iterator[Finding]:
+    """The worker for long jobs reads the whole log daily, which is too slow to repeat here."""
+    if not (last := Verification.objects.order_by("pk").last()):
+        yield Verdict.WARNING, "The audit log has not been verified yet."
+    elif last.problems:
+        yield Verdict.FAILED, f"{last.problems[0]} See the audit log in the console."
+    else:
+        yield Verdict.OK, f"The audit log was intact on {timezone.localtime(last.at):%d %b %Y at %H:%M}."
+
+
 CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "settings": check_settings,
     "storage": check_storage,
@@ -113,8 +124,9 @@ CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "workers": check_workers,
     "reader": check_shipped_model,
     "models": check_site_models,
+    "audit": check_audit_log,
 }
-NEED_THE_DATABASE = {"workers", "models"}
+NEED_THE_DATABASE = {"workers", "models", "audit"}
 
 
 def examine() -> Iterator[tuple[str, Verdict, str]]:

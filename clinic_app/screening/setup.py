@@ -32,7 +32,7 @@ def save_contacts(*, actor: User, setup: Setup, seen_version: int, fields: list[
     saved.save(update_fields=["crisis_contacts", "readers"])
     audit.record(actor, Event.SETTINGS_CHANGED, part="questionnaire", fields=fields)
     if not actor.synthetic:
-        transaction.on_commit(partial(spare_copy().write_text, saved.crisis_contacts, "utf-8"))
+        transaction.on_commit(partial(keep_spare_copy, saved.crisis_contacts))
 
 
 def set_demo_contacts() -> None:
@@ -42,6 +42,13 @@ def set_demo_contacts() -> None:
 
 def spare_copy() -> Path:
     return settings.HOME / "crisis_contacts.txt"
+
+
+def keep_spare_copy(contacts: str) -> None:
+    """Also called as pages are shown, since the patients' server may have a data folder of its own."""
+    if contacts.splitlines() != contacts_without_database().splitlines():
+        with suppress(OSError):
+            spare_copy().write_text(contacts, "utf-8")
 
 
 def contacts_without_database() -> str:

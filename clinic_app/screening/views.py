@@ -28,7 +28,7 @@ COOKIE_SECONDS = (services.MAX_LINK_DAYS + 1) * 24 * 60 * 60
 
 def link_to(request: HttpRequest, secret: str) -> str:
     """At the site's public address, if it has one: staff may reach it by a name that a phone cannot."""
-    site = next(iter(settings.CSRF_TRUSTED_ORIGINS), request.build_absolute_uri("/"))
+    site = settings.PATIENT_URL or settings.STAFF_URL or request.build_absolute_uri("/")
     return urljoin(site, reverse("patient_link", args=[secret]))
 
 

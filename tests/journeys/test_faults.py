@@ -2,19 +2,32 @@
 
 import signal
 import socket
+import subprocess
+import sys
+import time
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.builders import PASSWORD
-from tests.journeys.live import free_port, kill, wait_for
+from tests.faults import trials
+from tests.faults.clinic import Clinic
+from tests.faults.servers import Postgres, Redis, needs_servers
+from tests.journeys.live import EMBEDDED, MANAGE, ROOT, Site, free_port
 from tests.journeys.screens import sign_in
 
 CLINIC = "team = make_team('North'); patient = make_patient(team)\n"
 
 
-def test_from_an_empty_clinic_to_a_note_read_once_when_the_worker_returns(site, page):
+@pytest.fixture
+def first_day(tmp_path):
+    with Site(tmp_path, migrated=False) as site:
+        yield site
+
+
+def test_from_an_empty_clinic_to_a_note_read_once_when_the_worker_returns(first_day, page):
+    site = first_day
     username, temporary = site.start("--no-demo", "--workers=0").credentials
 
     def choose_password(old):
@@ -71,6 +84,7 @@ def test_typed_text_survives_the_end_of_a_session_and_of_the_server(site, page):
     expect(page.get_by_text("You are signed out")).to_be_visible()
     sign_in(page.context.new_page(), site, "north-duty")
 
+    expect(save).to_be_visible()
     page.context.set_offline(True)
     save.click()
     expect(page.get_by_text("cannot be reached")).to_be_visible()
@@ -92,34 +106,54 @@ def test_going_back_to_a_form_cannot_overwrite_a_colleagues_edit(site, page):
     expect(page.get_by_text("was changed after you opened it")).to_be_visible()
 
 
-def test_every_note_is_read_once_though_its_worker_is_killed_in_mid_batch(site):
-    site.manage("migrate")
-    worker = site.spawn("worker")
-    site.run(f"""{CLINIC}
-import os, time
-from clinic_app.records.notes import add_notes
-texts = [" ".join(f"Reports low mood on day {{n}}{{m}}." for m in range(40)) for n in range(150)]
-add_notes(actor=None, drafts=[(Note(patient=patient, date=days_ago(30)), text) for text in texts])
-while not Job.objects.filter(attempts=1).exists():
-    time.sleep(0.01)
-os.kill({worker.pid}, 9)
-    """)
-    kill(worker)
-    site.spawn("worker"), site.spawn("worker")
-    wait_for(lambda: site.run("result = not Job.objects.exists()"))
-    readings, findings, distinct = site.run("""
-        rows = list(Finding.objects.values_list("note", "code", "start"))
-        result = Reading.objects.count(), len(rows), len(set(rows))
-    """)
-    assert (readings, findings) == (150, distinct)
+@pytest.fixture(scope="module")
+def embedded(tmp_path_factory):
+    with Clinic(tmp_path_factory.mktemp("embedded"), **EMBEDDED) as clinic:
+        yield clinic.open()
 
 
-def test_a_note_is_saved_while_the_broker_is_down(site):
-    site.env["CELERY_BROKER_URL"] = f"redis://127.0.0.1:{free_port()}/0"
-    site.manage("migrate")
-    assert (
-        site.run(f"{CLINIC}write_note(patient, 'Low mood.', read=False); result = Job.objects.count()") == 1
-    )
+def test_ten_writers_at_once_on_the_embedded_default_meet_no_error(embedded):
+    trials.many_writers(embedded, rounds=1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It sets the limits of other processes.")
+def test_a_full_disk_is_named_and_loses_nothing(embedded):
+    trials.full_disk(embedded, trials.no_file_may_grow(embedded), seconds_full=0)
+
+
+def test_a_corrupt_model_reads_no_note_and_everyone_is_told(embedded):
+    trials.corrupt_site_model(embedded, seconds_corrupt=0)
+
+
+def test_every_note_is_read_once_though_workers_are_killed_in_mid_import_and_mid_batch(embedded):
+    trials.killed_workers(embedded, times=1, rows=4500, wait_for_leases=False)
+
+
+@needs_servers
+def test_nothing_is_lost_or_doubled_as_postgres_restarts_redis_empties_and_two_beats_run(tmp_path):
+    with (
+        Postgres() as postgres,
+        Redis() as redis,
+        Clinic(tmp_path, DATABASE_URL=postgres.url, CELERY_BROKER_URL=redis.url) as clinic,
+    ):
+        clinic.open(lanes=["notes", "long", "long"])
+        opened_at = time.monotonic()
+        trials.restarted_postgres(clinic, postgres, times=1, seconds_down=0)
+        trials.emptied_redis(clinic, redis, times=2)
+        trials.two_beats(clinic, since=opened_at, intervals=1)
+
+
+def test_unsafe_settings_stop_a_real_clinic_however_it_is_served(embedded):
+    unsafe = embedded.env | {"MINDCHART_URL": "http://clinic.test"}
+    port = f"--port={free_port()}"
+    for command in (
+        [*MANAGE, "start", port],
+        [*MANAGE, "serve", port],
+        [sys.executable, "-m", "clinic_app.config.wsgi"],
+    ):
+        refusal = subprocess.run(command, env=unsafe, cwd=ROOT, capture_output=True, text=True, timeout=120)
+        assert refusal.returncode == 1
+        assert "Unsafe for a real clinic: MINDCHART_URL must begin with https" in refusal.stderr
 
 
 def test_ctrl_c_stops_everything_and_a_taken_port_is_named(site):

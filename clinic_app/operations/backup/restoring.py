@@ -16,6 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 from clinic_app.accounts.models import User
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import AuditEntry, Event
+from clinic_app.audit.seals import anchor_file
 from clinic_app.core.errors import Refusal
 from clinic_app.operations.backup.database import count_on_from
 from clinic_app.operations.backup.rows import Table, tables_of
@@ -40,7 +41,7 @@ def restore(source: Path) -> dict[str, Any]:
                 load_tables(archive, manifest, tables)
                 load_files(archive, manifest["files"])
                 load_home(archive)
-    except (BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
+    except (BadZipFile, zlib.error, EOFError, KeyError, json.JSONDecodeError, UnicodeDecodeError) as error:
         raise Refusal(f"{source} is not a backup, or is damaged. Nothing was restored.") from error
     except OSError as error:
         raise Refusal(f"Nothing was restored: {error.filename or source}: {error.strerror}.") from error
@@ -61,8 +62,11 @@ def prepare_schema(manifest: dict[str, Any]) -> list[Table]:
         raise Refusal("This backup was made by a later version of MindChart.")
     if executor.loader.applied_migrations.keys() - set(wanted):
         raise Refusal("This backup was made by an earlier version, and needs a database with no tables.")
-    applied = executor.loader.applied_migrations
-    executor.migrate([each for each in wanted if each not in applied])
+    # Only the last ones: to the executor, a target that is behind another means going backwards.
+    nodes = executor.loader.graph.node_map
+    executor.migrate(
+        [each for each in wanted if not any(child.key in wanted for child in nodes[each].children)]
+    )
     return tables_of(executor.loader.project_state(wanted).apps)
 
 
@@ -102,7 +106,7 @@ def load_home(archive: ZipFile) -> None:
         if f"home/{name}" in packed:
             (settings.HOME / name).write_bytes(archive.read(f"home/{name}"))
     # It remembers a later end of the audit log than the backup has, and would call the rest removed.
-    (settings.HOME / "audit_anchor").unlink(missing_ok=True)
+    anchor_file().unlink(missing_ok=True)
 
 
 def finish(**detail: Any) -> None:

@@ -8,7 +8,7 @@ from django.utils.safestring import SafeString
 from clinic_app.accounts.tokens import digest_of
 from clinic_app.core.logging import PATIENT_PAGES
 from clinic_app.screening.models import Questionnaire, Setup
-from clinic_app.screening.setup import contacts_without_database
+from clinic_app.screening.setup import contacts_without_database, keep_spare_copy
 
 register = template.Library()
 
@@ -24,9 +24,12 @@ def contacts_at(path: str) -> str:
     try:
         if known := Questionnaire.objects.filter(link__in=[key, digest_of(key)]).first():
             setups = setups.filter(synthetic=known.patient.synthetic)
-        return setups.values_list("crisis_contacts", flat=True).first() or ""
+        contacts, is_demo = setups.values_list("crisis_contacts", "synthetic").first() or ("", True)
     except DatabaseFailure:
         return contacts_without_database()
+    if not is_demo:
+        keep_spare_copy(contacts)
+    return contacts
 
 
 @register.filter

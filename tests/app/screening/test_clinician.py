@@ -138,7 +138,7 @@ def test_reads_are_scoped_and_audited(browser, clinician, patient, other_team):
 
 
 def test_the_api_issues_and_revokes_a_link(contacts, clinician, patient, team, settings):
-    settings.CSRF_TRUSTED_ORIGINS = ["https://clinic.test"]
+    settings.STAFF_URL, settings.PATIENT_URL = "https://staff.test", "https://clinic.test"
     api = api_of(clinician)
     issued = api.post("/api/v1/questionnaires", {"patient": patient.pk}).json()
     assert issued["link"].startswith("https://clinic.test/q/")

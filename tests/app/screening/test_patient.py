@@ -212,7 +212,7 @@ def test_the_contacts_outlast_the_database_and_the_log_holds_no_link(link, caplo
         Client(enforce_csrf_checks=True).post(link)
         with connection.execute_wrapper(fail):
             page = Client(raise_request_exception=False).get(link)
-    assert (page.status_code, HELP in page.text) == (500, True)
+    assert (page.status_code, HELP in page.text) == (503, True)
     secret = link.split("/")[-2]
     assert caplog.text.count("/q/[hidden]") >= 2
     assert secret not in caplog.text + str(list(Questionnaire.objects.values())) + str(

@@ -1,12 +1,15 @@
 """Sets of twenty lessons, each with other sentences to test on. All are invented and model-labelled."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 
 from ml_engine.codebook import FACTORS, Factor, Kind
-from ml_engine.reader.labels import label_of, parts_of
-from ml_engine.reader.training.examples import MARK, heading_as_read
+from ml_engine.evaluation.notes import ratio
+from ml_engine.reader.labels import parts_of
+from ml_engine.reader.training.examples import MARK, Example, heading_as_read, read_corpus
 from ml_engine.teaching import Lesson, Mark
 
 FOLDER = Path(__file__).with_name("lessons")
@@ -44,4 +47,22 @@ def lesson_in(line: str) -> Lesson:
 
 
 def labels_in(lesson: Lesson) -> set[str]:
-    return {label_of(mark.code, mark.assertion) for mark in lesson.marks}
+    return {mark.label for mark in lesson.marks}
+
+
+def lesson_of(example: Example) -> Lesson:
+    """With no evidence marked, as the sign queue gives it."""
+    return Lesson(example.heading, example.text, tuple(Mark(*parts_of(x)) for x in sorted(example.labels)))
+
+
+def split_corpus(held_out: int) -> tuple[list[Example], list[Example]]:
+    """What an update may lean on, and sentences that it never sees. The shipped networks know both."""
+    examples = list(read_corpus())
+    Random(0).shuffle(examples)
+    return examples[held_out:], examples[:held_out]
+
+
+def f1_of(pairs: Sequence[tuple[set[str], set[str]]]) -> float:
+    """Each pair has the labels that are wanted, and those given."""
+    hits = sum(len(wanted & given) for wanted, given in pairs)
+    return ratio(2 * hits, sum(len(wanted) + len(given) for wanted, given in pairs))

@@ -23,7 +23,7 @@ from ml_engine.teaching.key_words import key_words, rarity_of
 from ml_engine.teaching.margins import Column
 from ml_engine.teaching.verdicts import Verdict, with_implied
 
-MOST_ERRORS_A_LABEL = 200
+MOST_ERRORS_A_LABEL, FEW_LESSONS = 200, 8
 NEIGHBOURS_A_WORD, NEIGHBOURS_A_LABEL = 25, 80
 # A label holds in the settings that this share of its lessons have, of the few that are looked at.
 LEAST_SHARE_OF_SETTINGS, LESSONS_FOR_SETTINGS = 0.25, 20
@@ -117,8 +117,9 @@ def aims_of(
         concept = factors.get(code) or SYNDROMES[code]
         definition = reader.texts_in(f"{concept.label} {concept.definition}") if adds else []
         bags = [[sheet.words.texts[place] for place in places] for sheet, places in cases]
+        are_marked = [bool(sheet.verdict.held.get(label)) for sheet, _ in cases]
         weigh = partial(rarity, label) if adds else lambda word: rarity_of(corpus.uses_of_word(word))
-        chosen = zip(cases, key_words(bags, definition, cache(weigh), reader), strict=True)
+        chosen = zip(cases, key_words(bags, are_marked, definition, cache(weigh), reader), strict=True)
         words = [KeyWord(sheet, places[at], adds and is_sure) for (sheet, places), (at, is_sure) in chosen]
         aims.append(Aim(label, adds, words, usual_settings(label, factors)))
     return aims
@@ -152,12 +153,14 @@ def columns_for(aims: list[Aim], sheets: Sequence[Sheet], lessons: int, starts: 
 
         The corpus knows nothing of a site's factors, and a correction speaks of one finding only.
         """
-        stems = {word.text[:STEM_LETTERS] for word in aim.words if word.is_sure}
+        stems = Counter(word.text[:STEM_LETTERS] for word in aim.words if word.is_sure)
         is_unwanted = np.ones(len(sheets), bool)
         is_unwanted[holding[aim.label]] = False
-        for stem in stems:
+        for stem, uses in stems.items():
+            # A word in one lesson of many may well mean something else in the corpus.
+            is_stray = uses == 1 and len(aim.words) > FEW_LESSONS
             for at in with_stem[stem]:
-                is_known = at < lessons or aim.label in LABEL_INDEX
+                is_known = at < lessons or aim.label in LABEL_INDEX or is_stray
                 is_unwanted[at] &= is_known and sheets[at].verdict.denies(aim.label)
         return np.repeat(is_unwanted, np.diff(starts))
 

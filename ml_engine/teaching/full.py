@@ -19,7 +19,7 @@ LEAST_STEPS, MOST_STEPS, LESSONS_A_STEP = 150, 1500, 3
 
 
 def is_available() -> bool:
-    return find_spec("torch") is not None
+    return all(map(find_spec, ("torch", "transformers")))
 
 
 def full_fine_tune(

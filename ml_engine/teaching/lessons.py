@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ml_engine.codebook import Assertion
+from ml_engine.reader.labels import label_of
 
 # Given the share done, from 0 to 1, and the step in words. Whatever it raises cancels the work.
 Progress = Callable[[float, str], None]
@@ -33,6 +34,10 @@ class Mark:
     code: str
     assertion: Assertion = Assertion.PRESENT
     span: tuple[int, int] | None = None
+
+    @property
+    def label(self) -> str:
+        return label_of(self.code, self.assertion)
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,11 +14,13 @@ from scipy.optimize import nnls
 
 from ml_engine.reader.taught.head import Weights
 from ml_engine.reader.taught.words import (
+    COMPANY_SHARE,
     MEANING_SHARE,
     SPELLING_SHARES,
     STATE_SHARE,
     WordReader,
     Words,
+    company_in,
     spelling_keys,
 )
 
@@ -27,7 +29,7 @@ HIGHEST_OTHER_SCORE, TOLERANCE = 0.1, 0.1
 # Lets a mistaken label be outvoted.
 SLACK = 0.04
 # How much of a word's own meaning and spelling counts, when it may not show the label by itself.
-UNSURE_SHARE = 0.35
+UNSURE_SHARE = 0.5
 
 
 @dataclass(slots=True)
@@ -49,53 +51,68 @@ class WordTable:
         self.states /= np.sqrt(np.einsum("ij,ij->i", self.states, self.states))[:, None] + 1e-6
         places: dict[str, int] = {}
         self.kinds = np.array([places.setdefault(t, len(places)) for words in sentences for t in words.texts])
-        self.meanings = np.array([reader.meaning_of(word) for word in places], np.float32)
+        self.meanings = np.array([*map(reader.meaning_of, places), 0 * self.centre], np.float32)
+        # The last meaning is none, and is that of the places beyond a sentence's ends.
+        self.company = np.concatenate(
+            [
+                np.append(kinds, -1)[company_in(len(kinds))]
+                for kinds in np.split(self.kinds, self.starts[1:-1])
+            ]
+        )
         keys = np.fromiter(
             chain.from_iterable(k for w in sentences for k in spelling_keys(w.texts)), np.uint32
         )
         self.keys, spellings = np.unique(keys, return_inverse=True)
         self.spellings = spellings.reshape(-1, len(SPELLING_SHARES))
 
-    def fit(self, columns: Sequence[Column], report: Callable[[float], None]) -> Weights:
+    def fit(self, columns: Sequence[Column], stems: np.ndarray, report: Callable[[float], None]) -> Weights:
         width = self.states.shape[1]
-        of_states, of_meanings = np.zeros((2, width, len(columns)), np.float32)
+        dense = np.zeros((3, width, len(columns)), np.float32)
         of_keys = [sparse.coo_array((len(self.keys), 0), dtype=np.float32)]
         for first in range(0, len(columns), COLUMNS_AT_ONCE):
             report(first / len(columns))
             part = slice(first, first + COLUMNS_AT_ONCE)
-            of_states[:, part], of_meanings[:, part], dense = self.fit_together(columns[part])
-            of_keys.append(sparse.coo_array(dense))
+            *of_vectors, of_spellings = self.fit_together(columns[part])
+            dense[..., part] = of_vectors
+            of_keys.append(sparse.coo_array(of_spellings))
         listed = sparse.hstack(of_keys, format="coo")
-        return Weights(self.centre, of_states, of_meanings, self.keys[listed.row], listed.col, listed.data)
+        return Weights(
+            self.centre, dense[0], dense[1], dense[2], stems, self.keys[listed.row], listed.col, listed.data
+        )
 
     def fit_together(self, columns: Sequence[Column]) -> list[np.ndarray]:
         masks = [column.unwanted() for column in columns]
         solved = [self.solve(column) for column in columns]
         for _ in range(ROUNDS):
-            of_states, of_meanings, of_keys = map(np.column_stack, zip(*solved, strict=True))
+            of_states, of_meanings, of_company, of_keys = map(np.column_stack, zip(*solved, strict=True))
             scores = self.states @ of_states + (self.meanings @ of_meanings)[self.kinds]
-            for spelling in self.spellings.T:
-                scores += of_keys[spelling]
+            for table, places in (self.meanings @ of_company, self.company), (of_keys, self.spellings):
+                for each in places.T:
+                    scores += table[each]
             for at, (column, mask, own) in enumerate(zip(columns, masks, scores.T.copy(), strict=True)):
-                mask_without_held = mask & (own > HIGHEST_OTHER_SCORE + TOLERANCE)
-                mask_without_held[column.rows] = False
-                (high,) = np.nonzero(mask_without_held)
+                is_high = mask & (own > HIGHEST_OTHER_SCORE + TOLERANCE)
+                is_high[column.rows] = False
+                (high,) = np.nonzero(is_high)
                 if len(high):
                     column.rows += high[np.argsort(-own[high])[:NEW_ROWS_A_ROUND]].tolist()
                     solved[at] = self.solve(column)
         return list(map(np.column_stack, zip(*solved, strict=True)))
 
-    def solve(self, column: Column) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def solve(self, column: Column) -> list[np.ndarray]:
         """The dual problem, as non-negative least squares. Rows that turn out not to bind are let go."""
         rows, count = np.array([*column.wanted, *column.rows]), len(column.wanted)
         is_wanted = np.arange(len(rows)) < count
         signs, margins = np.where(is_wanted, 1.0, -1.0), np.where(is_wanted, 1, -HIGHEST_OTHER_SCORE)
         own = np.ones(len(rows), np.float32)
         own[:count] = np.where(column.is_sure, 1, UNSURE_SHARE)
-        states, meanings = self.states[rows], self.meanings[self.kinds[rows]] * own[:, None]
+        vectors = [
+            (STATE_SHARE, self.states[rows]),
+            (MEANING_SHARE, self.meanings[self.kinds[rows]] * own[:, None]),
+            (COMPANY_SHARE, self.meanings[self.company[rows]].sum(axis=1)),
+        ]
         counted = [own, own, np.ones_like(own), np.ones_like(own)]
         spellings = list(zip(self.spellings[rows].T, SPELLING_SHARES, counted, strict=True))
-        likeness = STATE_SHARE * (states @ states.T) + MEANING_SHARE * (meanings @ meanings.T)
+        likeness = sum(share * (each @ each.T) for share, each in vectors)
         for keys, share, each in spellings:
             likeness += share * (keys[:, None] == keys) * np.outer(each, each)
         root = cholesky(likeness * np.outer(signs, signs) + SLACK * np.eye(len(rows)))
@@ -105,4 +122,4 @@ class WordTable:
         of_keys = np.zeros(len(self.keys), np.float32)
         for keys, share, each in spellings:
             np.add.at(of_keys, keys, share * pulls * each)
-        return STATE_SHARE * pulls @ states, MEANING_SHARE * pulls @ meanings, of_keys
+        return [*(share * pulls @ each for share, each in vectors), of_keys]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from ml_engine.codebook.relations import IMPLIED
-from ml_engine.reader.labels import label_of, parts_of
+from ml_engine.reader.labels import parts_of
 from ml_engine.reader.passages import Passage
 from ml_engine.reader.tokens import WordPieces
 from ml_engine.teaching.lessons import Lesson, TeachingError
@@ -30,7 +30,7 @@ class Verdict:
             if mark.span and not 0 <= mark.span[0] < mark.span[1] <= len(lesson.text):
                 raise TeachingError(f"A label of {mark.code} lies outside its sentence.")
             if mark.code in codes:
-                self.held[label_of(mark.code, mark.assertion)] = mark.span
+                self.held[mark.label] = mark.span
         if self.about is None or lesson.about is None:
             self.about = None
         else:

@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from ml_engine.reader.taught.words import WordReader, Words, spelling_keys, unit
+from ml_engine.reader.taught.words import WordReader, Words, company_in, spelling_keys, stem_key, unit
 
-# The gate is passed by a word that earns this much by its meaning alone, or by one of its spellings.
-WAKING_MEANING, WAKING_SPELLING = 0.2, 0.06
+# A sentence is worth scoring if a word has a taught word's stem, or earns this much by its meaning alone.
+WAKING_MEANING = 0.09
 
 
 class Weights(NamedTuple):
@@ -19,6 +18,8 @@ class Weights(NamedTuple):
     centre: np.ndarray  # The mean state, which all words share and so says nothing.
     of_states: np.ndarray
     of_meanings: np.ndarray
+    of_company: np.ndarray
+    stems: np.ndarray  # Of the words that showed the added labels.
     # Few spellings have a weight, so these three list them:
     keys: np.ndarray
     columns: np.ndarray
@@ -29,28 +30,32 @@ class Head:
     def __init__(self, weights: Weights, added: int, reader: WordReader) -> None:
         self.weights, self.added, self.reader = weights, added, reader
         self.by_key = defaultdict(list)
-        self.waking_keys = set()
         for key, column, weight in zip(*(each.tolist() for each in weights[-3:]), strict=True):
             self.by_key[key].append((column, weight))
-            if column < added and weight >= WAKING_SPELLING:
-                self.waking_keys.add(key)
-        self.wakes_by_meaning = lru_cache(maxsize=100_000)(self.has_taught_meaning)
+        self.stems = set(weights.stems.tolist())
+        of_pieces = reader.piece_meanings() @ weights.of_meanings[:, :added]
+        self.of_pieces = of_pieces.max(axis=1, initial=0).tolist()
+        self.is_waking = lru_cache(maxsize=100_000)(self.is_like_a_taught_word)
 
-    def has_taught_meaning(self, word: str) -> bool:
+    def is_like_a_taught_word(self, word: str) -> bool:
+        if stem_key(word) in self.stems:
+            return True
+        # Few words get past this bound, which is far cheaper than a word's meaning.
+        if all(self.of_pieces[piece] < WAKING_MEANING for piece in self.reader.pieces.of_word(word)):
+            return False
         scores = self.reader.meaning_of(word) @ self.weights.of_meanings[:, : self.added]
-        return bool((scores >= WAKING_MEANING).any())
+        return bool(scores.max() >= WAKING_MEANING)
 
     def wakes(self, text: str) -> bool:
-        """Whether a sentence that the gate has stopped is worth the encoder's time after all."""
-        texts = self.reader.texts_in(text) if self.added else []
-        return any(map(self.wakes_by_meaning, texts)) or not self.waking_keys.isdisjoint(
-            chain.from_iterable(spelling_keys(texts))
-        )
+        """Whether anything might be added to the sentence, judged without the encoder."""
+        return self.added > 0 and any(map(self.is_waking, self.reader.texts_in(text)))
 
     def scores(self, words: Words) -> np.ndarray:
         meanings = np.array([self.reader.meaning_of(word) for word in words.texts])
         scores = unit(words.states - self.weights.centre) @ self.weights.of_states
         scores += meanings @ self.weights.of_meanings
+        company = np.pad(meanings, ((0, 1), (0, 0)))[company_in(len(meanings))].sum(axis=1)
+        scores += company @ self.weights.of_company
         for row, keys in enumerate(spelling_keys(words.texts)):
             for key in keys:
                 for column, weight in self.by_key.get(key, ()):

@@ -22,7 +22,7 @@ from ml_engine.reader.taught.words import WordReader
 from ml_engine.reader.tokens import WordPieces
 
 # A lesson's word is fitted to score 1, and all others 0.
-ADDING_SCORE, DROPPING_SCORE = 0.5, 0.6
+ADDING_SCORE, DROPPING_SCORE = 0.4, 0.6
 # Once the networks have found one of these, nothing that a quick update has learnt takes it away.
 PROTECTED = LEVELS.keys() | {
     code
@@ -70,18 +70,21 @@ class Taught:
         self, passages: Sequence[Passage], sights: Mapping[Passage, Sight], networks: Networks
     ) -> dict[Passage, list[Finding]]:
         reworded = {passage: self.glossary.reword(passage.text) for passage in passages}
+        awake = {passage for passage, wording in reworded.items() if self.head.wakes(wording.text)}
         as_read = {
             passage: Passage(passage.heading, wording.text)
             for passage, wording in reworded.items()
-            if wording.swaps or passage in sights or self.head.wakes(passage.text)
+            if wording.swaps or passage in sights or passage in awake
         }
         seen = {**sights, **networks.look([each for each in as_read.values() if each not in sights])}
         kept, proposed = {}, []
         for passage, read in as_read.items():
             is_trusted = passage in sights or reworded[passage].swaps
             findings = seen[read].findings if is_trusted else ()
-            kept[passage], new = self.judge(read.text, findings, seen[read].states)
-            proposed += [(passage, finding) for finding in new]
+            kept[passage] = list(findings)
+            if passage in awake or any(label_of(f.code, f.assertion) in self.dropped for f in findings):
+                kept[passage], new = self.judge(read.text, findings, seen[read].states)
+                proposed += [(passage, finding) for finding in new if passage in awake]
         places = [(as_read[passage], finding.start, finding.end) for passage, finding in proposed]
         for (passage, finding), setting in zip(proposed, settings_of(places, networks), strict=True):
             is_new = all(other.code != finding.code for other in kept[passage])
@@ -96,7 +99,7 @@ class Taught:
         self, text: str, findings: Sequence[Finding], states: np.ndarray
     ) -> tuple[list[Finding], list[Finding]]:
         """The findings that stand, and those that the head would add."""
-        if not (self.added or self.dropped) or not (words := self.head.reader.words_in(text, states)).texts:
+        if not (words := self.head.reader.words_in(text, states)).texts:
             return list(findings), []
         adding, dropping = np.hsplit(self.head.scores(words), [len(self.added)])
 

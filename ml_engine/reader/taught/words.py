@@ -1,4 +1,4 @@
-"""What is known of each word in a sentence: its state in context, its meaning alone, and its spelling."""
+"""What is known of each word: its state in context, its meaning, its company and its spelling."""
 
 import zlib
 from functools import lru_cache
@@ -11,7 +11,10 @@ from ml_engine.reader.tokens import WORD, WordPieces
 
 STEM_LETTERS = 5
 # Each feature's share of the likeness of two words. The last are for the word, its stem, and its two pairs.
-STATE_SHARE, MEANING_SHARE, SPELLING_SHARES = 0.33, 0.28, (0.05, 0.18, 0.08, 0.08)
+STATE_SHARE, MEANING_SHARE, COMPANY_SHARE, SPELLING_SHARES = 0.25, 0.28, 0.04, (0.05, 0.2, 0.05, 0.05)
+# A word's company is the sum of the meanings of the words this far from it.
+COMPANY = (-2, -1, 1, 2)
+SHORTEST_TELLING_PIECE = 4
 
 
 class Words(NamedTuple):
@@ -25,15 +28,25 @@ class Words(NamedTuple):
         return [at for at, (first, last) in enumerate(self.spans) if first < end and start < last]
 
 
+def company_in(count: int) -> np.ndarray:
+    """For each of a sentence's words, the places of those around it, with -1 beyond its ends."""
+    places = np.arange(count)[:, None] + COMPANY
+    return np.where((places >= 0) & (places < count), places, -1)
+
+
+def key(text: str) -> int:
+    """A checksum, so that no note text is kept."""
+    return zlib.crc32(text.encode())
+
+
+def stem_key(word: str) -> int:
+    return key(f"{word[:STEM_LETTERS]}-")
+
+
 def spelling_keys(texts: list[str]) -> list[tuple[int, int, int, int]]:
-    """Checksums, so that no note text is kept."""
-
-    def key(text: str) -> int:
-        return zlib.crc32(text.encode())
-
     padded = ["", *texts, ""]
     return [
-        (key(word), key(f"{word[:STEM_LETTERS]}-"), key(f"{before} <{word}"), key(f"{word}> {after}"))
+        (key(word), stem_key(word), key(f"{before} <{word}"), key(f"{word}> {after}"))
         for before, word, after in zip(padded, texts, padded[2:], strict=False)
     ]
 
@@ -60,12 +73,16 @@ class WordReader:
         padded = np.vstack([token_states, token_states[:1]])
         return Words(texts, spans, unit(np.add.reduceat(padded, firsts)[::2]) if texts else padded[:0])
 
+    def piece_meanings(self) -> np.ndarray:
+        return unit(self.table - self.centre)
+
     def look_up(self, word: str) -> np.ndarray:
         """The longer of its pieces say more. A word of many short ones is left with a faint meaning."""
         # Not through the speller, to which a word that is new may look like a slip.
         parts = self.pieces.tokenizer.encode(word, add_special_tokens=False)
         shares = np.array([(end - start) ** 2 for start, end in parts.offsets], np.float32)
-        return (shares / (shares.sum() or 1)) @ unit(self.table[parts.ids] - self.centre)
+        whole = shares.sum() if len(shares) == 1 else max(shares.sum(), SHORTEST_TELLING_PIECE**2)
+        return (shares / whole) @ unit(self.table[parts.ids] - self.centre)
 
 
 def embeddings_in(encoder: Path) -> np.ndarray:

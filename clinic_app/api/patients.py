@@ -10,16 +10,21 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from clinic_app.accounts.models import Team, User
+from clinic_app.accounts.roles import Can
 from clinic_app.accounts.selectors import clinicians_in
-from clinic_app.api.fields import RECORD_FIELDS, Id, PastDate, RecordEdit, RecordInput
+from clinic_app.api.fields import RECORD_FIELDS, Id, Input, PastDate, RecordEdit, RecordInput
+from clinic_app.api.guard import GuardedView
 from clinic_app.api.listing import DayFilter, IdFilter, RecordFilters
 from clinic_app.api.records import RecordResource, apply
 from clinic_app.audit.models import Event
-from clinic_app.records import search, services
+from clinic_app.core.searches import MAX_QUERY_LENGTH
+from clinic_app.records import services
 from clinic_app.records.models import Patient, TeamPeriod
-from clinic_app.records.selectors import care_teams
+from clinic_app.records.search import matching
+from clinic_app.records.selectors import care_teams, patients_visible_to
 from clinic_app.records.validation import check_patient
 
+MOST_FOUND = 100
 DETAILS = ["number", "family_name", "given_name", "birth_date", "sex", "ethnicity", "research_opt_out"]
 
 
@@ -64,16 +69,21 @@ class PatientFilters(RecordFilters):
     number = filters.CharFilter(lookup_expr="iexact", max_length=64)
     birth_date = DayFilter()
     team = IdFilter(method="with_team")
-    search = filters.CharFilter(
-        method="matching", max_length=200, help_text="Name, record number, date of birth or diagnosis code."
-    )
 
     def with_team(self, patients: QuerySet[Patient], _: str, team_id: int) -> QuerySet[Patient]:
         periods = TeamPeriod.objects.filter(team=team_id, responsible=True)
         return patients.filter(pk__in=periods.values("patient"))
 
-    def matching(self, patients: QuerySet[Patient], _: str, query: str) -> QuerySet[Patient]:
-        return search.matching(patients, query)
+
+class PatientSearch(Input):
+    words = serializers.CharField(
+        max_length=MAX_QUERY_LENGTH, help_text="Name, record number, date of birth or diagnosis code."
+    )
+
+
+class FoundPatients(serializers.Serializer):
+    count = serializers.IntegerField()
+    results = PatientSerializer(many=True, help_text=f"The first {MOST_FOUND}, by name.")
 
 
 class Patients(RecordResource):
@@ -118,6 +128,19 @@ class Patients(RecordResource):
             case [only]:
                 return only
         raise serializers.ValidationError({"team": ["Give the id of one of your teams; /me lists them."]})
+
+
+class Search(GuardedView):
+    ability = Can.VIEW_CHART
+
+    @extend_schema(request=PatientSearch, responses=FoundPatients)
+    def post(self, request: Request) -> Response:
+        """Finds patients. It is a POST so that names stay out of URLs, and so out of proxies' logs."""
+        patients = patients_visible_to(self.actor).filter(in_error=False)
+        found = matching(patients, self.body(PatientSearch)["words"])
+        first = list(found.prefetch_related(care_teams()).order_by("search_key", "pk")[:MOST_FOUND])
+        self.audit_reads(Event.PATIENT_LISTED, [patient.pk for patient in first])
+        return Response(FoundPatients({"count": found.count(), "results": first}).data)
 
 
 def keyworker_in(team: Team, username: str | None) -> User | None:

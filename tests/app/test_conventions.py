@@ -105,12 +105,14 @@ def asking_for(route, method, ids):
     """The query strings or bodies by which a route might be led to the rows with these ids."""
     named = {name.removesuffix("_id"): value for name, value in ids.items()}
     # Half the word, since a search repeats what was typed.
-    named |= {"q": "marke", "search": "marke"}
+    named |= {"q": "marke"}
     if method == "get" and is_api(route):
         filters = getattr(getattr(route.callback.cls, "filterset_class", None), "base_filters", ["patient"])
         return [{}, *({name: named[name]} for name in filters if name in named)]
     if method == "post" and route.name in ("export", "export_patient"):
         return [{"table": table, "suffix": "csv"} for table in TABLES]
+    if route.name == "api_patients-search":
+        return [{"words": "marke"}]
     return [{}, named] if method == "get" or is_api(route) else [named]
 
 

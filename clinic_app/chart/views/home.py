@@ -6,13 +6,14 @@ from django.shortcuts import redirect, render
 from clinic_app.accounts.guard import SignedInRequest, guard
 from clinic_app.accounts.models import User
 from clinic_app.accounts.roles import Can
-from clinic_app.alerts.selectors import most_pressing, open_actions, open_alerts
+from clinic_app.alerts.selectors import most_pressing, open_actions, open_alerts, sealed_alerts
 from clinic_app.analysis.selectors import count_unread
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.chart.forms.caseload import CaseloadForm
 from clinic_app.chart.presenters.caseload import Caseload
 from clinic_app.chart.presenters.work import action_cards, alert_cards
+from clinic_app.core.searches import searched_for, to_results
 from clinic_app.jobs.selectors import workers_stalled
 from clinic_app.records.selectors import patients_visible_to
 
@@ -28,7 +29,9 @@ def home(request: SignedInRequest) -> HttpResponse:
         if Can.RESEARCH in actor.abilities:
             return redirect("cohorts")
         return redirect("console" if Can.ADMINISTER in actor.abilities else "codebook")
-    form = CaseloadForm(request.GET, actor)
+    if request.method == "POST":
+        return to_results(request, "team", "show", "sort")
+    form = CaseloadForm(request.GET.dict() | {"q": searched_for(request)}, actor)
     caseload = Caseload(actor, **form.criteria())
     alert_count, fingerprint = alert_state(actor)
     context = {
@@ -36,6 +39,7 @@ def home(request: SignedInRequest) -> HttpResponse:
         "caseload": caseload,
         "open_alert_count": alert_count,
         "alerts_seen": fingerprint,
+        "sealed": list(sealed_alerts(actor)),
         "waiting": waiting(actor),
         "failed": count_unread(patients_visible_to(actor), failed=True),
     }
@@ -56,7 +60,7 @@ def news(request: SignedInRequest) -> HttpResponse:
     seen = request.GET.get("alerts", "")
     changed = seen != alert_state(request.user)[1]
     context = {"alerts_seen": seen, "alerts_changed": changed, "waiting": waiting(request.user)}
-    context["newly_stalled"] = workers_stalled()
+    context |= {"newly_stalled": workers_stalled(), "sealed": sealed_alerts(request.user)}
     return render(request, "chart/home/news.html", context)
 
 
@@ -71,7 +75,7 @@ def all_alerts(request: SignedInRequest) -> HttpResponse:
     listed = [card.alert.patient_id for card in alerts] + [card.action.patient_id for card in actions]
     audit.record_reads(actor, Event.PATIENT_LISTED, listed)
     context = {"alerts": alerts, "actions": actions, "alert_page": alert_page, "action_page": action_page}
-    return render(request, "chart/alerts.html", context)
+    return render(request, "chart/alerts.html", context | {"sealed": sealed_alerts(actor)})
 
 
 def alert_state(actor: User) -> tuple[int, str]:

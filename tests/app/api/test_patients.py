@@ -26,7 +26,7 @@ def test_a_registered_patient_is_with_the_team_and_can_be_found(api, clinician, 
             "end": None,
         }
     ]
-    for query in ("number=007", "search=lindq", "birth_date=1981-02-03", f"team={team.pk}"):
+    for query in ("number=007", "birth_date=1981-02-03", f"team={team.pk}"):
         assert ids(api.get(f"{URL}?{query}")) == [created.json()["id"]]
     assert ids(api.get(f"{URL}?number=7")) == []
 
@@ -68,7 +68,7 @@ def test_an_edit_needs_the_current_version(api, patient):
     assert list(api.patch(url, {"given_name": "Ada"}).json()) == ["version"]
     assert api.patch(url, {"version": 1, "given_name": "Ada", "family_name": "Okafor"}).json()["version"] == 2
     assert api.patch(url, {"version": 1, "given_name": "Bea"}).status_code == 409
-    assert ids(api.get(f"{URL}?search=ada")) == [patient.pk]
+    assert ids(api.post(f"{URL}/search", {"words": "ada"})) == [patient.pk]
     assert AuditEntry.objects.get(event=Event.RECORD_EDITED).detail == {"fields": ["given_name"]}
 
 

@@ -1,14 +1,19 @@
 """Emergency access, restricted records, and searches that stay out of URLs."""
 
+from datetime import timedelta
+
 import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from clinic_app.accounts.models import User
+from clinic_app.alerts.models import Alert
+from clinic_app.records.care import leave_team
 from clinic_app.records.emergencies import MAX_MISSES_AN_HOUR
 from clinic_app.records.models import EmergencyAccess
 from tests.api_client import api_of
 from tests.app.crisis.making import freeze, had_crisis
-from tests.builders import make_user, signed_in, write_note
+from tests.builders import days_ago, make_patient, make_user, signed_in, write_note
 
 REASON = "Brought to A&E by the police"
 
@@ -108,9 +113,38 @@ def test_a_restricted_records_alert_goes_to_named_staff_and_not_an_unnamed_keywo
     assert "open alert</b>" not in browser.get("/").text
 
 
+@pytest.mark.parametrize("event", ["overdue", "named clinician left", "transferred"])
+def test_an_alert_that_named_staff_do_not_answer_reaches_the_team_sealed(
+    browser, clinician, patient, team, other_team, event
+):
+    restrict_to(browser, patient, clinician)
+    write_note(patient, "Reports suicidal ideation.")
+    if event == "overdue":
+        Alert.objects.update(raised_at=timezone.now() - timedelta(hours=5))
+    elif event == "transferred":
+        team = other_team
+        leave_team(actor=clinician, period=patient.periods.get(), seen_version=1, end=days_ago(0), to=team)
+    else:
+        User.objects.filter(pk=clinician.pk).update(is_active=False)
+    duty, url = signed_in(team.duty_clinician), reverse("sealed_alert", args=[patient.alerts.get().pk])
+    for page in (duty.get(reverse(name)).text for name in ("home", "home_news", "alerts")):
+        assert url in page
+        assert not any(each in page for each in ("OKAFOR", "Reports suicidal", "No open alerts"))
+    assert "Acknowledge" in duty.post(url, {"reason": REASON}, follow=True).text
+
+
 def test_a_crisis_list_says_that_it_has_a_restricted_record_and_not_whose(browser, team):
     restrict_to(browser, had_crisis(team, 20, name="Famous"), team.duty_clinician)
     freeze(team)
     page = browser.get(reverse("crisis_list")).text
     assert ("1 restricted record" in page, "FAMOUS" in page) == (True, False)
     assert "FAMOUS" in signed_in(team.duty_clinician).get(reverse("crisis_list")).text
+
+
+def test_a_search_has_an_address_that_holds_no_name_and_serves_one_session(browser, clinician, patient, team):
+    make_patient(team, family_name="Other")
+    for url in ("/", reverse("crisis_caseload", args=[freeze(team).pk])):
+        results = browser.post(url, {"q": "Okafor"}).url
+        assert "okafor" not in results.lower()
+        assert browser.get(results).context["caseload"].patient_ids == [patient.pk]
+        assert 'value="Okafor"' not in signed_in(clinician).get(results).text

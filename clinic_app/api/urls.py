@@ -9,7 +9,7 @@ from clinic_app.api.exports import FhirExport, TableExport
 from clinic_app.api.findings import Findings
 from clinic_app.api.me import Me
 from clinic_app.api.notes import Notes
-from clinic_app.api.patients import Patients
+from clinic_app.api.patients import Patients, Search
 from clinic_app.api.resources import routes
 
 urlpatterns = [
@@ -18,6 +18,7 @@ urlpatterns = [
     path("me", Me.as_view(), name="api_me"),
     path("codebook", Codebook.as_view(), name="api_codebook"),
     path("analyze", Analyze.as_view(), name="api_analyze"),
+    path("patients/search", Search.as_view(), name="api_patients-search"),
     *routes("patients", Patients),
     path("patients/<int:pk>/fhir", FhirExport.as_view(), name="api_fhir"),
     *routes("visits", Visits),

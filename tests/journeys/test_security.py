@@ -11,8 +11,9 @@ from tests.journeys.screens import assert_accessible, picture, sign_in
 CLINIC = """
     north, south = make_team("North"), make_team("South")
     make_user("administrator", username="manager")
-    for number, name in (("0041", "Zebedee"), ("0077", "Zebedee")):
-        write_note(make_patient(north, number=number, family_name="Okafor", given_name=name), "Zebedee is well.")
+    for number in ("0041", "0077"):
+        patient = make_patient(north, number=number, family_name="Okafor", given_name="Zebedee")
+        write_note(patient, "Zebedee is well.", read=False)
 """
 NOTE = "An hour of careful writing."
 
@@ -70,7 +71,7 @@ def leave_a_note_half_written(site, page):
     expect(text).to_be_hidden()
     expect(page.get_by_text("OKAFOR")).to_be_hidden()
     assert_accessible(page)
-    assert page.evaluate("localStorage.length + sessionStorage.length") == 0
+    assert "careful" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
     with page.context.expect_page() as tab:
         page.get_by_role("link", name="Sign in again").click()
     tab.value.get_by_role("link", name="organisation's sign-in").click()

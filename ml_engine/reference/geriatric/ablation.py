@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from ml_engine.codebook import SYNDROMES
 from ml_engine.evaluation.mcnemar import mcnemar
-from ml_engine.evaluation.notes import Note, codes_in, figures, tally_of
+from ml_engine.evaluation.notes import Counts, Level, Note, Tally, codes_in, macro_f1, tally_of
 from ml_engine.reader.classifier import Passage
 from ml_engine.reader.labels import parts_of
 from ml_engine.reader.training.examples import Example
@@ -70,7 +70,11 @@ def scored(model: Model, examples: Sequence[Example]) -> tuple[float, float, lis
         for v in verdicts
     ]
     is_right = [codes_in(one) == codes_in(other) for one, other in zip(wanted, given, strict=True)]
-    return *phrase_f1s(wanted, given), is_right
+    tally: Tally = Counter()
+    for pair in zip(wanted, given, strict=True):
+        tally.update(tally_of(*pair))
+    phrases = Level.PARTIAL.subjects(SYNDROMES)
+    return Counts.of(tally, phrases).f1, macro_f1(tally, phrases), is_right
 
 
 def as_note(example: Example) -> Note:
@@ -83,16 +87,3 @@ def as_note(example: Example) -> Note:
             if code in SYNDROMES
         ]
     }
-
-
-def phrase_f1s(wanted: Sequence[Note], given: Sequence[Note]) -> tuple[float, float]:
-    def f1(codes: set[str]) -> float:
-        tally = Counter[tuple[str, str]]()
-        for pair in zip(wanted, given, strict=True):
-            own = [{"syndromes": [m for m in note["syndromes"] if m["code"] in codes]} for note in pair]
-            if any(note["syndromes"] for note in own):
-                tally.update(tally_of(*own))
-        return figures(tally)["syndrome_phrase_partial_f1"]
-
-    codes = set().union(*map(codes_in, wanted))
-    return f1(set(SYNDROMES)), sum(f1({code}) for code in codes) / len(codes)

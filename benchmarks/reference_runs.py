@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ml_engine.codebook import CATEGORIES, SYNDROMES
 from ml_engine.evaluation.notes import Note
-from ml_engine.reader.classifier import Passage
+from ml_engine.reader.passages import Passage
 from ml_engine.reader.training.examples import Example, read_corpus
 from ml_engine.reader.training.real_notes import read_real_notes
 from ml_engine.reference.mental.baselines import BASELINES, Baseline
@@ -126,7 +126,7 @@ class Run:
         return self.kept("ablation", work)
 
     def model(self, name: str) -> Model:
-        """Trained on everything, with the settings that the experiments above chose."""
+        """Trained on everything. The LSTM keeps its default settings unless the wide grid was searched."""
         if name in BASELINES:
             return Baseline(BASELINES[name], self.examples)
         if name == "crf":
@@ -141,7 +141,7 @@ class Run:
                 category: {
                     key: tuple(v) if isinstance(v, list) else v for key, v in outcome["settings"].items()
                 }
-                for category, outcome in self.signs(name).items()
+                for category, outcome in (self.signs(name) if self.is_wide else {}).items()
             }
             return RoutedUnits(self.examples, lambda share, step: None, (), settings, self.word2vec)
         return train(name, self.examples, lambda share, step: None)
@@ -159,7 +159,7 @@ class Run:
         # Their time is counted once, under their own names.
         if name == "crf":
             self.ablation()
-        elif name == "lstm":
+        elif name == "lstm" and self.is_wide:
             self.signs(name)
         return self.kept(f"predictions/{name}", work)["notes"]
 

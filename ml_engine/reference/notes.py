@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
-from ml_engine.codebook import SYNDROMES
 from ml_engine.reader import rules
-from ml_engine.reader.analysis import Analysis, Mention
-from ml_engine.reader.classifier import Passage
+from ml_engine.reader.analysis import Analysis
+from ml_engine.reader.classifier import Read
 from ml_engine.reader.evidence import Finding
+from ml_engine.reader.passages import Passage
+from ml_engine.reader.reader import mentions_in
 from ml_engine.text import Sentence, split_sentences
 from ml_engine.text.markup import without_markup
 
@@ -43,21 +44,21 @@ def read_notes(model: Model, texts: Sequence[str]) -> list[dict[str, Any]]:
 
 
 def settled(text: str, sentences: list[Sentence], verdicts: list[Verdict]) -> dict[str, Any]:
-    mentions, scores, attention = [], dict[str, float](), {}
-    for sentence, verdict in zip(sentences, verdicts, strict=True):
-        at = sentence.start
-        mentions += [
-            Mention(f.code, at + f.start, at + f.end, at, sentence.end, f.score, f.assertion)
-            for f in verdict.findings
-        ]
-        scores |= {code: score for code, score in verdict.scores.items() if score > scores.get(code, 0)}
-        for code, words in verdict.attention.items():
-            attention[code, at] = [[at + start, at + end, weight] for start, end, weight in words]
-    mentions = rules.in_text_order(mentions)
-    factors = rules.settle_factors(text, sentences, [m for m in mentions if m.code not in SYNDROMES])
-    syndromes = rules.settle_syndromes(text, [m for m in mentions if m.code in SYNDROMES])
-    note = Analysis(factors, syndromes, None).as_json()
+    factors, syndromes = mentions_in(sentences, [Read(tuple(verdict.findings)) for verdict in verdicts])
+    factors = rules.settle_factors(text, sentences, factors)
+    note = Analysis(factors, rules.settle_syndromes(text, syndromes), None).as_json()
+    verdict_at = {sentence.start: verdict for sentence, verdict in zip(sentences, verdicts, strict=True)}
     for mention, given in zip(factors, note["factors"], strict=True):
-        if weighted := attention.get((mention.code, mention.sentence_start)):
-            given["attention"] = weighted
-    return note | {"scores": scores}
+        at = mention.sentence_start
+        if words := verdict_at[at].attention.get(mention.code):
+            given["attention"] = [[at + start, at + end, weight] for start, end, weight in words]
+    return note | {"scores": ranking(verdicts, note["factors"])}
+
+
+def ranking(verdicts: list[Verdict], reported: list[dict[str, Any]]) -> dict[str, float]:
+    """As for the reader: what is reported scores from 0.5 to 1, and the rest below, by its best sentence."""
+    scores: dict[str, float] = {}
+    halved = ((code, score / 2) for verdict in verdicts for code, score in verdict.scores.items())
+    for code, score in chain(halved, ((each["code"], (1 + each["score"]) / 2) for each in reported)):
+        scores[code] = max(score, scores.get(code, 0))
+    return scores

@@ -6,7 +6,7 @@ from itertools import pairwise
 from random import Random
 
 from ml_engine.reader import Reader
-from ml_engine.reader.classifier import Passage
+from ml_engine.reader.passages import Passage
 from ml_engine.reader.training.composing import Composer
 from ml_engine.reader.training.examples import Example, Part, read_corpus
 from ml_engine.reader.training.real_notes import Span

@@ -8,8 +8,8 @@ from itertools import accumulate
 from ml_engine.codebook import SYNDROMES
 from ml_engine.evaluation.mcnemar import mcnemar
 from ml_engine.evaluation.notes import Counts, Level, Note, Tally, codes_in, macro_f1, tally_of
-from ml_engine.reader.classifier import Passage
 from ml_engine.reader.labels import parts_of
+from ml_engine.reader.passages import Passage
 from ml_engine.reader.training.examples import Example
 from ml_engine.reference.geriatric.codes import codes_only
 from ml_engine.reference.geriatric.crf import ALL_FEATURES, DEFAULTS, Settings, Trainer

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ml_engine import icd
 from ml_engine.codebook import Assertion
-from ml_engine.reader.classifier import Passage
 from ml_engine.reader.evidence import Finding
+from ml_engine.reader.passages import Passage
 from ml_engine.reference.notes import Verdict
 
 # A code or a decimal number is one token.

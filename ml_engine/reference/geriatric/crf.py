@@ -12,9 +12,9 @@ from typing import Any
 import pycrfsuite
 
 from ml_engine.codebook import SYNDROMES, Assertion
-from ml_engine.reader.classifier import Passage
 from ml_engine.reader.evidence import Finding
 from ml_engine.reader.labels import parts_of
+from ml_engine.reader.passages import Passage
 from ml_engine.reader.training.examples import Example
 from ml_engine.reference.geriatric.codes import TOKEN, syndrome_coded
 from ml_engine.reference.geriatric.features import Feature, features_of

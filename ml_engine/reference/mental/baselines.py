@@ -14,8 +14,8 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import LinearSVC
 
 from ml_engine.codebook import Assertion, Factor
-from ml_engine.reader.classifier import Passage
 from ml_engine.reader.evidence import Finding
+from ml_engine.reader.passages import Passage
 from ml_engine.reader.training.examples import Example
 from ml_engine.reference.context import attributes_of
 from ml_engine.reference.mental.signs import Labelled, Sign, SignMaker
@@ -78,7 +78,10 @@ def fit_svm(data: Labelled, settings: Settings) -> Scorer:
 def fit_naive_bayes(data: Labelled, settings: Settings) -> Scorer:
     def fit(known: csr_matrix, target: np.ndarray) -> Column:
         bayes = MultinomialNB(alpha=settings["alpha"]).fit(known, target)
-        return lambda given: bayes.predict_proba(given)[:, 1]
+        # The model itself holds eight times as much, for each of 241 factors.
+        (log_ratios,) = np.diff(bayes.feature_log_prob_, axis=0).astype(np.float32)
+        (log_odds,) = np.diff(bayes.class_log_prior_)
+        return lambda given: expit(given @ log_ratios + log_odds)
 
     return one_for_each_factor(data, vectorizer(), fit)
 

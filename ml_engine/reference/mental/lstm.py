@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ml_engine.codebook import Assertion, Factor
-from ml_engine.reader.classifier import Passage
 from ml_engine.reader.evidence import Finding
+from ml_engine.reader.passages import Passage
 from ml_engine.reader.training.examples import Example
 from ml_engine.reference.mental.router import Router
 from ml_engine.reference.mental.signs import SignMaker, word_bounds

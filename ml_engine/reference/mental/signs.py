@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from ml_engine.codebook import FACTORS, Factor
-from ml_engine.reader.classifier import Passage
+from ml_engine.reader.passages import Passage
 from ml_engine.reader.spelling import Speller
 from ml_engine.reader.tokens import STAND_INS, WORD
 from ml_engine.reader.training.examples import Example

@@ -9,6 +9,7 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
+from scipy.special import logit
 
 from ml_engine.reference.mental.batches import batches
 from ml_engine.reference.mental.networks import unit_network
@@ -63,9 +64,12 @@ class Graph:
             error = tf.reduce_mean(tf.square(scores[:, : tf.shape(targets)[1]] - targets))
         self.optimizer.apply(tape.gradient(error, self.network.trainable_variables))
 
-    def forget(self) -> None:
+    def start_afresh(self, shares: np.ndarray) -> None:
+        """Each output starts at its factor's share. From 0.5, squared error drives them all to 0 for good."""
         for variable, value in zip(self.variables, self.untrained, strict=True):
             variable.assign(value)
+        bias = self.network.get_layer("factors").bias
+        bias.assign(np.resize(logit(shares.clip(0.02, 0.98)), bias.shape))
 
 
 graph_for = lru_cache(maxsize=64)(Graph)
@@ -75,7 +79,7 @@ class Unit:
     def __init__(self, vectors: WordVectors, data: Labelled, settings: Settings) -> None:
         self.vectors, self.codes = vectors, data.codes
         self.graph = graph_for(vectors.width, max(OUTPUTS, len(self.codes)), **settings)
-        self.graph.forget()
+        self.graph.start_afresh(data.targets.mean(axis=0))
         self.chance = np.random.default_rng(0)
         self.errors: list[float] = []
         seen, held = held_out(data.texts, one_in=7)

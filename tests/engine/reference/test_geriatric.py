@@ -9,7 +9,7 @@ pytest.importorskip("pycrfsuite")
 from ml_engine import icd
 from ml_engine.codebook import SYNDROMES
 from ml_engine.evaluation.mcnemar import mcnemar
-from ml_engine.reader.classifier import Passage
+from ml_engine.reader.passages import Passage
 from ml_engine.reader.training.examples import parse_line
 from ml_engine.reference.geriatric.ablation import SMALL_GRID, ablation
 from ml_engine.reference.geriatric.codes import SYNDROME_OF, codes_only

@@ -126,10 +126,10 @@ class Run:
         return self.kept("ablation", work)
 
     def model(self, name: str) -> Model:
-        """Trained on everything. The LSTM keeps its default settings unless the wide grid was searched."""
+        """Trained on everything. The LSTM and the CRF keep their defaults unless the wide grids are searched."""
         if name in BASELINES:
             return Baseline(BASELINES[name], self.examples)
-        if name == "crf":
+        if name == "crf" and self.is_wide:
             from ml_engine.reference.geriatric.crf import train_crf
 
             best = max(self.ablation(), key=lambda row: row["micro_f1"])
@@ -157,7 +157,7 @@ class Run:
             }
 
         # Their time is counted once, under their own names.
-        if name == "crf":
+        if name == "crf" and self.is_wide:
             self.ablation()
         elif name == "lstm" and self.is_wide:
             self.signs(name)

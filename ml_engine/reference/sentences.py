@@ -6,6 +6,7 @@ from itertools import pairwise
 from random import Random
 
 from ml_engine.reader import Reader
+from ml_engine.reader.labels import label_of
 from ml_engine.reader.passages import Passage
 from ml_engine.reader.training.composing import Composer
 from ml_engine.reader.training.examples import Example, Part, read_corpus
@@ -41,13 +42,17 @@ def examples_from(lessons: Sequence[Lesson]) -> list[Example]:
 
 
 def example_of(passage: Passage, marks: list[Mark]) -> Example:
-    spans = [Span(*mark.span, mark.label) for mark in marks if mark.span]
+    spans = [Span(*mark.span, label_of(mark.code, mark.assertion)) for mark in marks if mark.span]
     edges = sorted({0, len(passage.text), *(edge for span in spans for edge in span[:2])})
     parts = (
         Part(passage.text[start:end], frozenset(s.label for s in spans if s.start <= start < s.end))
         for start, end in pairwise(edges)
     )
-    return Example(passage.heading, tuple(parts), frozenset(mark.label for mark in marks if not mark.span))
+    return Example(
+        passage.heading,
+        tuple(parts),
+        frozenset(label_of(mark.code, mark.assertion) for mark in marks if not mark.span),
+    )
 
 
 def held_out(texts: Sequence[str], one_in: int) -> tuple[list[int], list[int]]:

@@ -1,1 +1,1 @@
-"""Mental-state factors by the method of Mukherjee and others (2020), and its three baselines."""
+"""Mental-state factors by the method of Mukherjee and others, and its three baselines."""

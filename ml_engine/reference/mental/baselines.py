@@ -24,6 +24,9 @@ from ml_engine.reference.notes import Verdict
 from ml_engine.reference.sentences import held_out
 
 STEM_LETTERS = 5
+POSITIVE_WEIGHT = 5
+# In a larger set, the features that are seen once are most of the work and little of the evidence.
+SIGNS_TO_KEEP_ALL_FEATURES = 5000
 
 Column = Callable[[csr_matrix], np.ndarray]
 
@@ -43,13 +46,18 @@ def features_of(sign: Sign) -> list[str]:
     ]
 
 
-def vectorizer(is_scaled: bool = True) -> TfidfVectorizer:
+def vectorizer(data: Labelled, is_scaled: bool = True) -> TfidfVectorizer:
     """Scaled to unit length, a finding counts for less in a long sentence than in a short one."""
     return TfidfVectorizer(
-        analyzer=features_of, binary=True, use_idf=is_scaled, norm="l2" if is_scaled else None
+        analyzer=features_of,
+        binary=True,
+        min_df=1 if len(data.signs) <= SIGNS_TO_KEEP_ALL_FEATURES else 2,
+        use_idf=is_scaled,
+        norm="l2" if is_scaled else None,
     )
 
 
+@config_context(assume_finite=True, skip_parameter_validation=True)
 def one_for_each_factor(
     data: Labelled, features: TfidfVectorizer, fit: Callable[[csr_matrix, np.ndarray], Column]
 ) -> Scorer:
@@ -67,12 +75,12 @@ def one_for_each_factor(
 
 def fit_svm(data: Labelled, settings: Settings) -> Scorer:
     def fit(known: csr_matrix, target: np.ndarray) -> Column:
-        weights = {True: settings["positive_weight"], False: 1}
-        machine = LinearSVC(C=settings["C"], class_weight=weights, dual=True, tol=0.05, random_state=0)
-        machine.fit(known, target)
+        machine = LinearSVC(
+            C=settings["C"], class_weight={True: POSITIVE_WEIGHT}, dual=True, tol=0.1, random_state=0
+        ).fit(known, target)
         return lambda given: expit(machine.decision_function(given))
 
-    return one_for_each_factor(data, vectorizer(settings["scaled"]), fit)
+    return one_for_each_factor(data, vectorizer(data, settings["scaled"]), fit)
 
 
 def fit_naive_bayes(data: Labelled, settings: Settings) -> Scorer:
@@ -83,11 +91,11 @@ def fit_naive_bayes(data: Labelled, settings: Settings) -> Scorer:
         (log_odds,) = np.diff(bayes.class_log_prior_)
         return lambda given: expit(given @ log_ratios + log_odds)
 
-    return one_for_each_factor(data, vectorizer(), fit)
+    return one_for_each_factor(data, vectorizer(data), fit)
 
 
 def fit_neighbours(data: Labelled, settings: Settings) -> Scorer:
-    features = vectorizer()
+    features = vectorizer(data)
     voters = KNeighborsRegressor(min(settings["k"], len(data.signs)), weights="distance", metric="cosine")
     voters.fit(features.fit_transform(data.signs), data.targets.astype(np.float32))
     return config_context(working_memory=128)(lambda signs: voters.predict(features.transform(signs)))
@@ -98,13 +106,12 @@ BASELINES = {
     "svm": Method(
         fit_svm,
         [
-            {"scaled": False, "C": 0.03, "positive_weight": 5},
-            {"scaled": False, "C": 0.3, "positive_weight": 1},
-            {"scaled": True, "C": 1.0, "positive_weight": 5},
+            {"scaled": False, "C": 0.03},
+            {"scaled": True, "C": 1.0},
         ],
     ),
     "knn": Method(fit_neighbours, [{"k": 9}, {"k": 3}]),
-    "naive_bayes": Method(fit_naive_bayes, [{"alpha": 0.001}, {"alpha": 0.01}, {"alpha": 0.1}]),
+    "naive_bayes": Method(fit_naive_bayes, [{"alpha": 0.01}, {"alpha": 0.1}]),
 }
 
 

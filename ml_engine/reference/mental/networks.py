@@ -69,7 +69,9 @@ def unit_network(
     hidden = summed / (ops.sum(attention, axis=1, keepdims=True) + 1e-6)
     for size in dense_layers:
         hidden = NoisyDense(size, noise)(hidden)
-    return keras.Model([words, mask], [layers.Dense(outputs, activation="sigmoid", name="factors")(hidden), attention])
+    return keras.Model(
+        [words, mask], [layers.Dense(outputs, activation="sigmoid", name="factors")(hidden), attention]
+    )
 
 
 def tower_network(width: int) -> keras.Model:

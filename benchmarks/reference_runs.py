@@ -126,7 +126,7 @@ class Run:
         return self.kept("ablation", work)
 
     def model(self, name: str) -> Model:
-        """Trained on everything. The LSTM and the CRF keep their defaults unless the wide grids are searched."""
+        """Trained on everything. The LSTM and the CRF keep their defaults, except after a wide search."""
         if name in BASELINES:
             return Baseline(BASELINES[name], self.examples)
         if name == "crf" and self.is_wide:

@@ -10,6 +10,7 @@ from tests.journeys.live import Site, free_port, wait_for
 WRITERS = 10
 SET_UP = f"""
 from clinic_app.accounts.tokens import issue_token
+from tests.label_builders import Item, make_project
 team = make_team("North")
 Setup.objects.create(synthetic=False, crisis_contacts="Night line: [01632 960 999]")
 result = []
@@ -17,7 +18,11 @@ for n in range({WRITERS}):
     user = User.objects.create(username=f"writer{{n}}", is_clinician=True, is_expert=True)
     user.teams.add(team)
     session = signed_in(user).cookies["sessionid"].value
-    result.append((make_patient(team).pk, issue_token(actor=user, name="faults", days=1), session))
+    patient = make_patient(team)
+    note = write_note(patient, "Reports low mood. Came by bus with a neighbour.", days=100, read=False)
+    item = Item.objects.create(project=make_project(user), revision=note.current_revision())
+    item.sheets.create(labeller=user)
+    result.append((patient.pk, item.pk, issue_token(actor=user, name="faults", days=1), session))
 """
 WATCHED = {
     "reading_stored": ("INSERT", "analysis_reading", "true", "NEW.revision_id"),

@@ -1,6 +1,7 @@
 """Clinicians, experts and patients at work over HTTP, and a ledger of what the site told them was saved."""
 
 import json
+import random
 import re
 import threading
 import time
@@ -14,7 +15,7 @@ import requests
 
 from tests.journeys.live import wait_for
 
-KINDS = ("notes", "corrections", "answers")
+KINDS = ("notes", "corrections", "labels", "answers")
 
 
 class Refused(Exception):
@@ -50,9 +51,11 @@ class Traffic(AbstractContextManager):
         notes = query("SELECT note_id, text FROM records_revision")
         corrections = query("SELECT correction_id, note_id FROM analysis_finding")
         answers = query("SELECT id, CAST(reported AS text) FROM screening_questionnaire")
+        sheets = query("SELECT item_id, CAST(spans AS text) FROM annotation_sheet")
         stored = {
             "notes": set(notes),
             "corrections": set(corrections),
+            "labels": {(item, *span) for item, spans in sheets for span in json.loads(spans)},
             "answers": {(pk, *answer) for pk, given in answers for answer in json.loads(given).items()},
         }
         for kind in KINDS:
@@ -63,15 +66,16 @@ class Traffic(AbstractContextManager):
 
 
 class Writer:
-    def __init__(self, traffic, patient, token, session):
+    def __init__(self, traffic, patient, item, token, session):
         self.traffic, self.patient, self.saved = traffic, patient, traffic.saved
         self.api = requests.Session()
         self.api.headers["Authorization"] = f"Bearer {token}"
+        self.item, self.browser = item, browser_with(session)
         self.unsent, self.uncorrected = None, []
 
     def work(self):
         while not self.traffic.stopping.wait(self.traffic.pause):
-            for step in (self.write_note, self.correct, self.answer):
+            for step in (self.write_note, self.correct, self.label, self.answer):
                 with suppress(Refused):
                     step()
 
@@ -108,6 +112,13 @@ class Writer:
             made = self.send(self.api, "POST", "/api/v1/corrections", json=verdict).json()
             self.saved["corrections"].append((made["id"], note["id"]))
 
+    def label(self):
+        span = [*sorted(random.sample(range(45), 2)), "mood.depressed"]
+        self.send(
+            self.browser, "POST", f"/labelling/notes/{self.item}/save/", data={"add": json.dumps([span])}
+        )
+        self.saved["labels"].append((self.item, *span))
+
     def answer(self):
         issued = self.send(self.api, "POST", "/api/v1/questionnaires", json={"patient": self.patient}).json()
         with requests.Session() as phone:
@@ -119,6 +130,13 @@ class Writer:
     def submit(self, client, page, allow_redirects=True, **fields):
         fields["csrfmiddlewaretoken"] = value_of("csrfmiddlewaretoken", page)
         return self.send(client, "POST", page.url, data=fields, allow_redirects=allow_redirects)
+
+
+def browser_with(session):
+    browser = requests.Session()
+    browser.cookies.update({"sessionid": session, "csrftoken": "t" * 32})
+    browser.headers["X-CSRFToken"] = "t" * 32
+    return browser
 
 
 def value_of(field, page):

@@ -16,7 +16,7 @@ import requests
 
 from clinic_app.core.outages import NO_DATABASE, NO_ROOM
 from tests.faults.clinic import WRITERS
-from tests.faults.traffic import Traffic
+from tests.faults.traffic import Traffic, browser_with
 from tests.journeys.live import ROOT, kill, wait_for
 
 HELD_NOTES = "jobs_job WHERE kind = 'read_note' AND attempts > 0"
@@ -143,10 +143,9 @@ def no_file_may_grow(clinic):
 
 
 def assert_typed_note_comes_back(clinic, words):
-    patient, _, session = clinic.writers[-1]
-    cookies = {"sessionid": session, "csrftoken": "t" * 32}
-    form = {"text": "An hour of writing.", "date": "2020-01-01", "csrfmiddlewaretoken": "t" * 32}
-    page = requests.post(f"{clinic.url}/patients/{patient}/notes/new/", form, cookies=cookies)
+    patient, *_, session = clinic.writers[-1]
+    form = {"text": "An hour of writing.", "date": "2020-01-01"}
+    page = browser_with(session).post(f"{clinic.url}/patients/{patient}/notes/new/", form)
     assert (page.status_code, words in page.text, form["text"] in page.text) == (503, True, True)
 
 
@@ -196,7 +195,7 @@ def corrupt_shipped_model(clinic):
 
 
 def home_page(clinic):
-    return requests.get(clinic.url, cookies={"sessionid": clinic.writers[-1][2]}).text
+    return browser_with(clinic.writers[-1][-1]).get(clinic.url).text
 
 
 def two_beats(clinic, since, intervals):

@@ -13,7 +13,7 @@ handles(READ_NOTE)(read_notes)
 
 
 def load_reader() -> None:
-    # With a damaged model the worker still starts, and its notes show as failed.
+    # With a damaged model the worker still starts, so that it reads again after a roll-back.
     with suppress(DamagedModel):
         active_reader(synthetic=False)
 

@@ -52,9 +52,11 @@ class Runner:
     def put_off_interrupted(self) -> None:
         """An outage is not the job's fault, so it costs no attempt, however long it lasts."""
         if batch := self.interrupted:
+            # Long jobs differ, so one that is held up leaves time for those behind it.
+            delay = RETRY_DELAY if self.lane == Lane.NOTES else LEASE
             not_taken_over = rows_of(batch).filter(attempts=batch[0].attempts + 1)
             not_taken_over.update(
-                attempts=batch[0].attempts, outage=self.outage[:300], due_at=timezone.now() + RETRY_DELAY
+                attempts=batch[0].attempts, outage=self.outage[:300], due_at=timezone.now() + delay
             )
             self.interrupted = []
 

@@ -38,19 +38,25 @@ def back_up(target: Path) -> dict[str, Any]:
     if not is_migrated():
         raise Refusal("The database is not this version's. Back up before an upgrade, or after `prepare`.")
     try:
-        with tempfile.NamedTemporaryFile(dir=target.parent, prefix=".mindchart-", suffix=".part") as draft:
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".mindchart-") as folder:
             audit.record(None, Event.BACKED_UP)
-            with new_archive(draft) as archive:
-                manifest = write_tables(archive)
-                # After the rows: a file is stored before the row that names it, so none is missed.
-                manifest["files"] = dict(write_files(archive))
-                write_home(archive)
-                archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
-            draft.flush()
-            os.fsync(draft.fileno())
-            target.hardlink_to(draft.name)
+            with (draft := Path(folder, target.name)).open("wb") as file:
+                manifest = write_archive(file)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.rename(target)
     except OSError as error:
         raise Refusal(f"No backup was made: {error.filename or target}: {error.strerror}.") from error
+    return manifest
+
+
+def write_archive(file: IO[bytes]) -> dict[str, Any]:
+    with new_archive(file) as archive:
+        manifest = write_tables(archive)
+        # After the rows: a file is stored before the row that names it, so none is missed.
+        manifest["files"] = dict(write_files(archive))
+        write_home(archive)
+        archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
     return manifest
 
 

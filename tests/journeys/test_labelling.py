@@ -79,6 +79,7 @@ def test_an_expert_teaches_the_reader_a_local_word_and_takes_it_back(page, site)
     assert_accessible(page)
     page.go_back()
     page.get_by_role("button", name="Activate").click()
+    expect(page.locator("#history")).to_contain_text("Activated")
     wait_for_rereading(page)
 
     page.goto(note)

@@ -16,7 +16,7 @@ class Row:
 
     @property
     def change(self) -> float | None:
-        new, old = (each and each.value for each in (self.candidate, self.in_use))
+        new, old = (each.value if each else None for each in (self.candidate, self.in_use))
         return None if new is None or old is None else round(new - old, 3)
 
 

@@ -35,7 +35,9 @@ class ReaderPolicy(Policy):
         measurement = measurement_of(version, basis_of(synthetic))
         if not measurement or not (report := measurement.report):
             return []
-        categories = [(f"{name}, F1", "categories", name, "f1") for name in sorted(report.get("categories", {}))]
+        categories = [
+            (f"{name}, F1", "categories", name, "f1") for name in sorted(report.get("categories", {}))
+        ]
         return [
             measure(label, report[section][name], metric)
             for label, section, name, metric in [*HEADLINES, *categories]

@@ -29,8 +29,8 @@ def retrain(request: SignedInRequest) -> HttpResponse:
         services.request_retraining(actor=request.user, method=form.cleaned_data["method"])
         return reverse("models")
 
-    page = {"template": "modelling/retrain.html", "test_set": basis_of(request.user.synthetic).project}
-    return form_page(request, form, save, done="Retraining has been asked for.", **page)
+    test_set, done = basis_of(request.user.synthetic).project, "Retraining has been asked for."
+    return form_page(request, form, save, done=done, template="modelling/retrain.html", test_set=test_set)
 
 
 @guard(Can.MANAGE_MODELS)

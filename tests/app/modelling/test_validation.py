@@ -281,7 +281,10 @@ def test_cancelled_measuring_is_not_started_again_unasked(frozen, console):
     assert "Measure now" in console.get(VALIDATION).text
 
 
-def test_a_reference_is_scored_beside_the_reader_on_the_part_that_it_reads(measured, console, monkeypatch):
+def test_a_reference_is_scored_beside_the_reader_on_the_part_that_it_reads(
+    measured, console, expert, patient, monkeypatch
+):
+    judge_sentence(expert, write_note(patient, LOCAL), "zibbly", ["sleep.insomnia"])
     monkeypatch.setattr(measuring, "installed", lambda: [REFERENCES["codes"]])
     monkeypatch.setattr(measuring, "train_and_read", partial(train_and_read, quick=True))
     console.post(reverse("measure_references"))

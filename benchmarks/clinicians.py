@@ -18,6 +18,7 @@ from clinic_app.records.models import Revision
 from clinic_app.records.selectors import patients_visible_to
 
 SAMPLE = 2000
+CSRF_TOKEN = "t" * 32
 WRITES_A_NOTE = 1 / 3
 POLL = re.compile(r'hx-get="([^"]+)" hx-trigger="every (\d+)(m?s)"')
 FULL_STOP = re.compile(r"\.(?=\s|$)")
@@ -74,7 +75,8 @@ class Clinician:
 
     def save_note(self, patient: int) -> requests.Response:
         form = {
-            "csrfmiddlewaretoken": self.session.cookies["csrftoken"],
+            "csrfmiddlewaretoken": CSRF_TOKEN,
+            "seen_version": "1",
             "date": str(timezone.localdate()),
             "text": never_seen(self.chance.choice(self.texts)),
         }
@@ -106,7 +108,7 @@ def sign_in(number: int, port: int) -> list[Clinician]:
             caseloads[team] = list(visible.values_list("pk", "latest_note", "family_name")[:SAMPLE])
         client, session = Client(), requests.Session()
         client.force_login(user)
-        for name, value in {"sessionid": client.cookies["sessionid"].value, "csrftoken": "t" * 32}.items():
+        for name, value in {"sessionid": client.cookies["sessionid"].value, "csrftoken": CSRF_TOKEN}.items():
             session.cookies.set(name, value, domain="127.0.0.1")
         staff.append(Clinician(f"http://127.0.0.1:{port}", session, caseloads[team], texts, random.Random(n)))
     return staff

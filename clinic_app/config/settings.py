@@ -118,8 +118,11 @@ if database.get("ENGINE") == "django.db.backends.sqlite3":
         "init_command": "PRAGMA journal_mode=WAL",
     }
 elif database.get("ENGINE") == "django.db.backends.postgresql":
+    given = database.get("OPTIONS", {})
     # A server that has gone must be an error within seconds, not a page that hangs.
-    database["OPTIONS"] = {"connect_timeout": 5, "tcp_user_timeout": 30_000} | database.get("OPTIONS", {})
+    timeouts = {"connect_timeout": 5, "tcp_user_timeout": 30_000}
+    # Postgres's compiler can spend seconds on a query that then runs in a tenth of one.
+    database["OPTIONS"] = timeouts | given | {"options": f"-c jit=off {given.get('options', '')}"}
 else:
     raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name")
 DATABASES = {"default": database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}

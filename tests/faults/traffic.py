@@ -1,5 +1,6 @@
 """Clinicians, experts and patients at work over HTTP, and a ledger of what the site told them was saved."""
 
+import html
 import json
 import random
 import re
@@ -85,7 +86,7 @@ class Writer:
         response = client.request(method, url, headers={"Connection": "close"}, timeout=90, **options)
         self.traffic.seconds.append(time.perf_counter() - started)
         if not response.ok:
-            heading = re.search(r'(?:<h1>|"detail": ?")([^<".]*)', response.text)
+            heading = re.search(r'(?:<h1>|"detail": ?")([^<".]*)', html.unescape(response.text))
             self.traffic.refusals.append(f"{response.status_code} {heading[1] if heading else response.text}")
             raise Refused
         return response

@@ -144,7 +144,7 @@ def no_file_may_grow(clinic):
 
 def assert_typed_note_comes_back(clinic, words):
     patient, *_, session = clinic.writers[-1]
-    form = {"text": "An hour of writing.", "date": "2020-01-01"}
+    form = {"text": "An hour of writing.", "date": "2020-01-01", "seen_version": 1}
     page = browser_with(session).post(f"{clinic.url}/patients/{patient}/notes/new/", form)
     assert (page.status_code, words in page.text, form["text"] in page.text) == (503, True, True)
 

@@ -76,7 +76,8 @@ class Table:
                         copy.write_row(row)
             else:
                 places = ", ".join(["%s"] * len(self.fields))
-                cursor.executemany(f"INSERT INTO {target} VALUES ({places})", self.for_database(rows))
+                statement = f"INSERT INTO {target} VALUES ({places})"
+                cursor.executemany(statement, self.for_database(rows))  # type: ignore[arg-type]
 
     def for_database(self, rows: Iterable[Row]) -> Iterator[Row]:
         fields = {place: value_field(self.fields[place]) for place in self.encoders}

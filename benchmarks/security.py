@@ -76,7 +76,7 @@ def time_pages(user: Any, ids: list[int]) -> dict[str, Any]:
 
 def time_record(user: Any, ids: list[int]) -> dict[str, float]:
     from benchmarks.large_clinic import run_jobs
-    from clinic_app.console.records import erasing, merging
+    from clinic_app.console.records import erasing, merging, parting
     from clinic_app.jobs.models import Lane
     from clinic_app.records.models import Note, Patient
     from clinic_app.records.notes import add_notes
@@ -88,7 +88,7 @@ def time_record(user: Any, ids: list[int]) -> dict[str, float]:
     run_jobs(Lane.NOTES)
     timings = {"merge": seconds(partial(merging.merge, actor=user, survivor=survivor, duplicate=duplicate))}
     duplicate.refresh_from_db()
-    timings["unmerge"] = seconds(partial(merging.unmerge, actor=user, duplicate=duplicate))
+    timings["unmerge"] = seconds(partial(parting.unmerge, actor=user, duplicate=duplicate))
     erasure = erasing.request_erasure(actor=user, patient=duplicate, ground="request")
     return timings | {"erase": seconds(partial(erasing.erase, erasure))}
 

@@ -13,7 +13,8 @@ let reportedAt = Date.now();
 let timer;
 
 async function ask(method = "GET") {
-  const headers = { "X-CSRFToken": document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? "" };
+  // Marked like htmx's polls, so that asking does not itself count as activity.
+  const headers = { "HX-Request": "true", "X-CSRFToken": document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] };
   try {
     const { user, seconds_left } = await (await fetch(cover.dataset.state, { method, headers })).json();
     endsAt = String(user) === cover.dataset.user ? Date.now() + 1000 * seconds_left : 0;
@@ -23,8 +24,10 @@ async function ask(method = "GET") {
   const left = (endsAt - Date.now()) / 1000;
   if (left > 0 && left <= WARNING_SECONDS) document.getElementById("messages").replaceChildren(warning);
   else warning.remove();
-  if (left <= 0 && !cover.open && !hasUnsavedWork()) return location.replace(signInAgain());
+  const mayLeave = left <= 0 && !cover.open && !hasUnsavedWork();
+  // Covered even so, as the page may ask before it lets itself be left.
   setCovered(left <= 0);
+  if (mayLeave) location.replace(signInAgain());
   askLater(left);
 }
 

@@ -2,15 +2,20 @@
 
 from types import SimpleNamespace
 
+from django.utils import timezone
+
 from clinic_app.alerts.models import Action
 from clinic_app.alerts.services import acknowledge, disclose_answer
 from clinic_app.analysis.corrections import Concept, Seen, add_finding
 from clinic_app.annotation.models import Item, Occurrence, Project, Sign, Taught
+from clinic_app.cohorts.models import Cohort
 from clinic_app.crisis.models import Review, SiteConcept
 from clinic_app.records.emergencies import open_access
 from clinic_app.screening.services import start_rating
+from clinic_app.validation.models import Instance, Measurement
+from clinic_app.validation.services import request_measuring
 from tests.app.crisis.making import add_visit, freeze
-from tests.builders import days_ago, make_patient, make_user, write_note
+from tests.builders import days_ago, make_patient, make_user, run_jobs, write_note
 
 
 def full_record(team, word, **fields):
@@ -53,7 +58,12 @@ def full_record(team, word, **fields):
     Occurrence.objects.create(sign=sign, revision=revision, heading=word, text=f"{word} attended.", start=0)
     Taught.objects.create(patient=patient)
 
+    cohort = Cohort.objects.create(name="Trial", recruiting=True, owner=make_user("researcher", team))
+    about = {"criteria": [], "team_ids": [team.pk], "requested_by": cohort.owner, "state": "finished"}
+    cohort.analyses.create(kind="description", **about).members.create(patient=patient, rows=[word])
+
     ids = {
+        "cohort_id": cohort.pk,
         "patient_id": patient.pk,
         "record_id": patient.pk,
         "note_id": note.pk,
@@ -73,3 +83,20 @@ def full_record(team, word, **fields):
     }
     patient.refresh_from_db()
     return SimpleNamespace(patient=patient, ids=ids, expert=expert)
+
+
+def measure_reader_on(*records):
+    """Freezes a test set of each patient's first note, labelled as empty, so that all it says is an error."""
+    expert, now = records[0].expert, timezone.now()
+    project = Project.objects.create(
+        name="Test", purpose="test", synthetic=False, created_by=expert, frozen_at=now
+    )
+    for each in records:
+        revision = each.patient.notes.earliest("pk").current_revision()
+        item = Item.objects.create(project=project, revision=revision, state="settled")
+        item.sheets.create(labeller=expert, is_final=True, finished_at=now)
+    request_measuring(actor=expert, synthetic=False, version=None)
+    run_jobs()
+    assert Instance.objects.exists()
+    for each in records:
+        each.ids["measurement_id"] = Measurement.objects.get().pk

@@ -32,12 +32,19 @@ def url_of(route, parameters, **known):
 
 
 ROUTES = list(all_routes())
+# For API routes that have no queryset to tell by.
+KINDS_BY_ROUTE = {
+    "api_labelling_signs": "sign",
+    "api_labelling_projects": "project",
+    "api_labelling_notes": "item",
+}
 
 
 def urls_for(route, parameters, ids):
     """`ids` are by the names that URLs give them. An API route's `pk` is that of its own kind of row."""
     rows = getattr(getattr(route.callback, "cls", None), "queryset", None)
     kind = "patient" if rows is None else rows.model._meta.model_name
+    kind = next((name for start, name in KINDS_BY_ROUTE.items() if route.name.startswith(start)), kind)
     known = ids | {"pk": ids.get(f"{kind}_id", 1), "suffix": "csv"}
     tables = TABLES if "table" in parameters else [None]
     return [url_of(route, parameters, **known, table=table) for table in tables]

@@ -15,7 +15,7 @@ from clinic_app.accounts.roles import ROLES, Can
 from clinic_app.audit.models import AuditEntry
 from clinic_app.exports.tables import TABLES
 from clinic_app.records.restriction import restrict
-from tests.app.marker import full_record
+from tests.app.marker import full_record, measure_reader_on
 from tests.app.routes import ROUTES, FilledForms, Visitor, is_api, methods_of, numbers_in, url_of, urls_for
 from tests.builders import make_patient, make_team, make_user, signed_in, write_note
 
@@ -122,6 +122,8 @@ def test_a_marker_patient_never_appears(role, team, other_team, unthrottled):
     own, sealed = full_record(team, "Ourown"), full_record(team, "Marker", number="Marker-2")
     restrict(actor=sealed.expert, patient=sealed.patient, staff=[team.duty_clinician], seen_version=1)
     user, stranger = role and make_user(role, team), full_record(other_team, "Marker")
+    if role == "expert":
+        measure_reader_on(own, sealed, stranger)
     visitor, asked, shown, leaks = Visitor(user), set(), set(), set()
     under_our_patient = stranger.ids | {"patient_id": own.patient.pk}
     for route, parameters in (each.values for each in ROUTES if each.id != "sign_out"):
@@ -139,6 +141,8 @@ def test_a_marker_patient_never_appears(role, team, other_team, unthrottled):
                         assert "no-store" in response["Cache-Control"], url
                         assert "default-src 'self'" in response["Content-Security-Policy"], url
     assert not leaks
+    if role == "expert":
+        assert {"sign_queue", "labelled_note", "api_labelling_notes-detail"} <= shown
     if role in ("clinician", "expert"):
         assert {"home", "note", "crisis_list", "export", "api_findings-list", "api_fhir"} <= shown
     else:

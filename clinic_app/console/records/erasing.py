@@ -1,10 +1,11 @@
 """Erasing a patient. The request takes them out of sight at once, and a job removes every row."""
 
 from django.db import connection, transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from clinic_app.accounts.models import User
+from clinic_app.annotation.models import Occurrence, Sign
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.console.records.relations import remove
@@ -14,6 +15,7 @@ from clinic_app.exchange.forgetting import forget_imported
 from clinic_app.exchange.models import Hold
 from clinic_app.jobs.models import Job, Priority
 from clinic_app.jobs.services import enqueue
+from clinic_app.records.bulk import among
 from clinic_app.records.erased import erasure_steps, mark_of_number
 from clinic_app.records.locks import lock_patients
 from clinic_app.records.models import Erasure, Note, Patient, Tombstone, Visit
@@ -61,6 +63,7 @@ def erase(erasure: Erasure) -> None:
     holds = forget_imported(erasure, patients)
     remove(Hold.objects.filter(pk__in=[hold.pk for hold in holds]))
     forget_crisis_visits(ids)
+    forget_signs(ids)
     Job.objects.filter(kind=READ_NOTE, subject_id__in=Note.objects.filter(patient__in=ids)).delete()
     Patient.objects.filter(pk__in=ids).update(merged_into=None)
     erasure.rows_removed = remove(Patient.objects.filter(pk__in=ids))
@@ -73,6 +76,14 @@ def forget_crisis_visits(patient_ids: list[int]) -> None:
     lists = CrisisList.objects.filter(scores__patient__in=patient_ids)
     for pk, listed in list(lists.values_list("pk", "crisis_visits")):
         CrisisList.objects.filter(pk=pk).update(crisis_visits=[each for each in listed if each not in visits])
+
+
+def forget_signs(patient_ids: list[int]) -> None:
+    """A sentence that is known from their notes alone goes with them, and so does its label."""
+    theirs = Q(revision__note__patient__in=patient_ids)
+    others = Occurrence.objects.filter(~theirs, sign=OuterRef("pk"))
+    signs = Sign.objects.filter(~Exists(others), pk__in=Occurrence.objects.filter(theirs).values("sign"))
+    remove(Sign.objects.filter(among("pk", signs.values_list("pk", flat=True))))
 
 
 def overwrite_freed_space() -> None:

@@ -1,4 +1,4 @@
-"""Merging a duplicate into the record that stays, and parting them again."""
+"""Merging a duplicate into the record that stays."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,14 +13,13 @@ from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.console.records.disclosures import rehome_disclosures
 from clinic_app.console.records.relations import keys_to, rewrite, rows_of
-from clinic_app.core.errors import Refusal, Stale
-from clinic_app.exchange.loading.ledger import MODELS
+from clinic_app.core.errors import Refusal
 from clinic_app.exchange.loading.periods import clashes
 from clinic_app.exchange.models import Change, Link
 from clinic_app.records.bulk import among
 from clinic_app.records.care import settle_responsibility
 from clinic_app.records.locks import lock_patients
-from clinic_app.records.models import EmergencyAccess, Merge, NamedStaff, Note, Patient, TeamPeriod
+from clinic_app.records.models import EmergencyAccess, Merge, Note, Patient, TeamPeriod
 from clinic_app.records.notes import follow_latest
 
 # Periods have rules of their own. An emergency access to one record must not open the other.
@@ -85,6 +84,8 @@ def move(key: Any, source: Patient, target: Patient, only: list[int] | None = No
 def move_periods(duplicate: Patient, survivor: Patient) -> dict[int, str]:
     """Returns each moved period's start. Time that the survivor already has with a team stays behind."""
     own, starts = list(survivor.periods.all()), {}
+    # As an edit would, which also stops the undoing of an import from deleting them.
+    duplicate.periods.update(version=F("version") + 1)
     for period in list(duplicate.periods.all()):
         start, ends = period.start, [each.end for each in own if each.team_id == period.team_id]
         if period.end is None and clashes(period, own) and all(ends):
@@ -95,80 +96,6 @@ def move_periods(duplicate: Patient, survivor: Patient) -> dict[int, str]:
     # With no responsible team, the duplicate is in nobody's sight.
     duplicate.periods.update(responsible=False)
     return starts
-
-
-@transaction.atomic
-def unmerge(*, actor: User, duplicate: Patient) -> None:
-    """What came from the duplicate goes back. What staff have written since stays where they wrote it."""
-    survivor_id = duplicate.merged_into_id or 0
-    locked = lock_patients([duplicate.pk, survivor_id])
-    if locked[duplicate.pk].merged_into_id != survivor_id:
-        raise Stale("This merge has already been undone.")
-    survivor, duplicate, record = (
-        locked[survivor_id],
-        locked[duplicate.pk],
-        Merge.objects.get(duplicate=duplicate),
-    )
-    if survivor.in_error:
-        raise Refusal(f"Record {survivor.number} is entered in error or being erased.")
-    if Merge.objects.filter(duplicate__merged_into=survivor, pk__gt=record.pk).exists():
-        raise Refusal(f"Record {survivor.number} has had a later merge. Undo that one first.")
-    named = list(survivor.named_staff.values_list("user", flat=True))
-    return_imported(record, survivor, duplicate)
-    for name, key in moving_keys():
-        move(key, survivor, duplicate, only=record.moved.get(name, []))
-    follow_parents(survivor, duplicate)
-    follow_parents(duplicate, survivor)
-    return_periods(record, survivor, duplicate)
-    change(duplicate, merged_into=None, in_error=False, error_reason="")
-    inherited = {name: False for name in PROTECTIONS if getattr(duplicate, name) and not record.before[name]}
-    change(survivor, **inherited)
-    if survivor.restricted and not record.before["restricted"] and not duplicate.restricted:
-        # It was restricted while they were one, perhaps for what now goes back.
-        NamedStaff.objects.bulk_create(NamedStaff(patient=duplicate, user_id=each) for each in named)
-        change(duplicate, restricted=True)
-    settle(survivor, duplicate)
-    record.delete()
-    for patient in (survivor, duplicate):
-        audit.record(actor, Event.MERGE_UNDONE, patient, kept_id=survivor.pk, duplicate_id=duplicate.pk)
-
-
-def return_imported(record: Merge, survivor: Patient, duplicate: Patient) -> None:
-    """With the rows that a source has sent under the duplicate's id since the merge."""
-    since = list(Link.objects.filter(patient_id=survivor.pk, sent__sent_for=duplicate.pk))
-    for link in since:
-        if link.kind == "periods":
-            record.before["starts"].setdefault(str(link.record_id), None)
-        elif link.created_by:
-            MODELS[link.kind].objects.filter(pk=link.record_id).update(patient=duplicate)
-    Link.objects.filter(among("pk", record.moved["Link"] + [link.pk for link in since])).update(
-        patient_id=duplicate.pk
-    )
-    Change.objects.filter(among("pk", record.moved["Change"])).update(patient_id=duplicate.pk)
-
-
-def return_periods(record: Merge, survivor: Patient, duplicate: Patient) -> None:
-    for pk, start in record.before["starts"].items():
-        period = TeamPeriod.objects.filter(pk=pk, patient=survivor)
-        with suppress(IntegrityError), transaction.atomic():
-            period.update(patient=duplicate, start=start or F("start"))
-    TeamPeriod.objects.filter(pk__in=record.before["responsible"] + record.before["own_responsible"]).update(
-        responsible=True
-    )
-    settle_responsibility(survivor)
-    settle_responsibility(duplicate)
-
-
-def follow_parents(source: Patient, target: Patient) -> None:
-    """A row made since from one that went back, such as a finding, follows it. An optional tie is cut."""
-    owners = {key.model: key for _, key in moving_keys() if key.model is not Patient}
-    for parent, parents_owner in owners.items():
-        for tie in keys_to(parent):
-            if owner := owners.get(tie.model):
-                astray = rows_of(tie).filter(
-                    **{owner.name: source, f"{tie.name}__{parents_owner.name}": target}
-                )
-                rewrite(astray, **({tie.name: None} if tie.null else {owner.name: target}))
 
 
 def change(patient: Patient, **values: Any) -> None:

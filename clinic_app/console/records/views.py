@@ -13,7 +13,7 @@ from clinic_app.accounts.guard import SignedInRequest, guard
 from clinic_app.accounts.roles import Can
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
-from clinic_app.console.records import erasing, merging
+from clinic_app.console.records import erasing, merging, parting
 from clinic_app.console.records.forms import ErasureForm, MergeForm, NumberForm
 from clinic_app.core.submission import form_page, posted
 from clinic_app.jobs.models import Job
@@ -129,7 +129,7 @@ def unmerge(request: SignedInRequest, record_id: int) -> HttpResponse:
     written = survivor.notes.filter(recorded_at__gt=duplicate.merge.merged_at).count()
 
     def save() -> None:
-        merging.unmerge(actor=request.user, duplicate=duplicate)
+        parting.unmerge(actor=request.user, duplicate=duplicate)
 
     intro = (
         f"What came from {duplicate.number}, or was imported for it since, goes back to it. What staff have"

@@ -7,6 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import DatabaseError, models, transaction
 from django.urls import reverse
 
+from clinic_app.annotation.models import Sign
 from clinic_app.audit.models import AuditEntry
 from clinic_app.console.records.merging import merge
 from clinic_app.console.records.relations import keys_to
@@ -14,7 +15,7 @@ from clinic_app.exchange.models import Import
 from clinic_app.exchange.services import Options, import_uploads
 from clinic_app.records.models import Erasure, Note, Patient, Revision
 from tests.api_client import api_of
-from tests.app.marker import full_record
+from tests.app.marker import full_record, measure_reader_on
 from tests.app.security.tables import all_rows, tables_holding
 from tests.builders import make_patient, run_jobs, write_note
 
@@ -74,7 +75,9 @@ def files_holding(word, root):
 def test_nothing_of_an_erased_patient_is_left_and_everyone_else_is_whole(
     erase, load, team, administrator, browser, settings
 ):
-    bystander, patient = full_record(team, "Bystander"), full_record(team, WORD).patient
+    bystander, erased = full_record(team, "Bystander"), full_record(team, WORD)
+    measure_reader_on(bystander, erased)
+    patient = erased.patient
     load(TABLES)
     load({f"{WORD}_{WORD}.ndjson": FHIR["all.ndjson"]}, "--source=Other")
     load({"patients": f"patient_id,family_name,given_name,birth_date\n{WORD}-1,Other,{WORD},1999-01-01\n"})
@@ -99,6 +102,7 @@ def test_nothing_of_an_erased_patient_is_left_and_everyone_else_is_whole(
     }
     assert left == {"audit.AuditEntry", "records.Erasure"}
     assert tables_holding("Bystander") == others
+    assert Sign.objects.get().pk == bystander.ids["sign_id"]
     assert tables_holding("Seen again") == ["exchange.Problem"]
     assert Import.objects.get(state="previewed") == unrelated
     for url in ("/", reverse("crisis_list"), reverse("chart", args=[bystander.patient.pk])):

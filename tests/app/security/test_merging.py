@@ -3,9 +3,12 @@ from django.urls import reverse
 
 from clinic_app.alerts.models import Alert, Disclosure
 from clinic_app.analysis.models import Finding
-from clinic_app.console.records.merging import merge, moving_keys, unmerge
+from clinic_app.console.records.merging import merge, moving_keys
+from clinic_app.console.records.parting import unmerge
 from clinic_app.console.records.relations import rows_of
 from clinic_app.core.errors import Refusal
+from clinic_app.exchange.models import Import
+from clinic_app.exchange.services import undo_import
 from clinic_app.records.care import leave_team
 from clinic_app.records.models import Note, Patient
 from clinic_app.records.notes import edit_note
@@ -112,6 +115,23 @@ def test_a_merge_keeps_current_care_and_any_restriction(join, patient, team, cli
         200,
         404,
     ]
+
+
+def test_a_restriction_made_while_merged_holds_for_both(join, patient, team, clinician):
+    undo = join(patient, duplicate := make_patient(team))
+    restrict(actor=clinician, patient=patient, staff=[clinician], seen_version=patient.version)
+    undo()
+    assert set(Patient.objects.filter(restricted=True, named_staff__user=clinician)) == {patient, duplicate}
+
+
+def test_the_import_that_brought_both_can_still_be_undone(join, load, team, administrator):
+    periods = "patient_id,team,start\nA,North,2020-01-01\nB,North,2021-01-01\n"
+    load({"patients": PATIENTS.format("", ""), "notes": NOTES, "periods": periods})
+    undo = join(*Patient.objects.order_by("number"))
+    undo_import(actor=administrator, run=Import.objects.get())
+    run_jobs()
+    undo()
+    assert (Import.objects.get().state, Note.objects.filter(in_error=False).count()) == ("undone", 0)
 
 
 def test_a_chain_of_merges_is_undone_from_its_end(join, team):

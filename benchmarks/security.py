@@ -1,8 +1,8 @@
-"""Times access control, the audit log, merging and erasure.
+"""Measures the CPU time of access control, the audit log, merging and erasure.
 
-    python -m benchmarks.security --patients 100000 --entries 500000
+    python -m benchmarks.security --patients 100000 --entries 200000
 
-It fills the configured database, which must be empty, with one team of patients who have no notes, one in a
+It fills an empty Postgres database with one team of patients who have no notes, one in a
 hundred of them restricted, and with a duplicate who has many.
 """
 
@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable
 from datetime import date, timedelta
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from django.core.management import call_command
@@ -23,17 +24,24 @@ from django.utils import timezone
 
 from clinic_app.config.cli import set_up_django
 
-NOTES = 500
+NOTES = 200
+
+
+def cpu_seconds() -> float:
+    """Of this process and of its Postgres backend, which must be on this Linux machine."""
+    connection.ensure_connection()
+    backend = Path(f"/proc/{connection.connection.info.backend_pid}/schedstat")
+    return time.process_time() + int(backend.read_text().split()[0]) / 1e9
 
 
 def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
+    started = cpu_seconds()
     work()
-    return round(time.perf_counter() - started, 3)
+    return round(cpu_seconds() - started, 3)
 
 
 def median_ms(client: Client, url: str) -> int:
-    return round(1000 * statistics.median(seconds(partial(client.get, url)) for _ in range(11)))
+    return round(1000 * statistics.median(seconds(partial(client.get, url)) for _ in range(5)))
 
 
 def build(patients: int, entries: int) -> tuple[Any, list[int]]:
@@ -68,7 +76,8 @@ def time_pages(user: Any, ids: list[int]) -> dict[str, Any]:
     for state, restricted in (("none_restricted", []), ("one_in_100_restricted", ids[99::100])):
         Patient.objects.filter(pk__in=restricted).update(restricted=True)
         with connection.cursor() as cursor:
-            cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "ANALYZE")
+            cursor.execute("VACUUM ANALYZE")
+            cursor.execute("SET max_parallel_workers_per_gather = 0")  # Their time would go uncounted.
         timings[state] = {name: median_ms(client, url) for name, url in lists.items()}
     trails = {"who_saw_patient": f"patient={ids[1]}", "what_user_saw": f"user={user.pk}"}
     return timings | {name: median_ms(client, f"/console/audit/?{query}") for name, query in trails.items()}
@@ -96,7 +105,7 @@ def time_record(user: Any, ids: list[int]) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--patients", type=int, default=100_000)
-    parser.add_argument("--entries", type=int, default=500_000)
+    parser.add_argument("--entries", type=int, default=200_000)
     options = parser.parse_args()
     set_up_django()
     from clinic_app.accounts.models import User
@@ -104,12 +113,10 @@ def main() -> None:
     from clinic_app.audit.verifying import verify
 
     call_command("migrate", verbosity=0)
-    if User.objects.exists():
-        sys.exit("The database must be empty.")
+    if connection.vendor != "postgresql" or User.objects.exists():
+        sys.exit("DATABASE_URL must name an empty Postgres database.")
     user, ids = build(options.patients, options.entries)
-    started = time.process_time()
     log = {"seal": seconds(seal_log), "verify": seconds(verify)}
-    log["cpu_for_both"] = round(time.process_time() - started, 1)
     print(json.dumps({"median_ms": time_pages(user, ids), "seconds": log | time_record(user, ids)}))
 
 

@@ -87,7 +87,7 @@ def edit_diagnosis(
 @guard(Can.EDIT_RECORD, logs=Event.RECORD_VIEWED)
 def toggle_error(request: SignedInRequest, patient_id: int, **entry_id: int) -> HttpResponse:
     """Marks the patient, or the one entry that the URL names, as entered in error; or restores it."""
-    patient = own_patient(request, patient_id)
+    patient = (patient_in_scope if entry_id else own_patient)(request, patient_id)
     entries = {"note_id": patient.notes, "visit_id": patient.visits, "diagnosis_id": patient.diagnoses}
     record: Patient | services.Entry = copy(patient)
     for name, pk in entry_id.items():

@@ -52,7 +52,9 @@ class Trail:
         self.is_of_patient = bool(given.get("q") or given.get("patient"))
         if self.is_of_patient:
             ids = [given["patient"]] if given.get("patient") else []
-            ids += Patient.objects.filter(number__iexact=given.get("q", "")).values_list("pk", flat=True)
+            if given.get("q"):
+                ids += Patient.objects.filter(number__iexact=given["q"]).values_list("pk", flat=True)
+            self.number = given.get("q") or numbers_of(set(ids)).get(ids[0])
             ids += Patient.objects.filter(merged_into__in=list(ids)).values_list("pk", flat=True)
             entries = entries.filter(patient_id__in=ids)
         if self.since:

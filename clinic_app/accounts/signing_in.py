@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from textwrap import wrap
-from typing import Any, cast
+from typing import Any
 
 import pyotp
 import segno
@@ -41,7 +41,7 @@ class SignIn(LoginView):
         )
 
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:
-        user = cast(User, form.get_user())
+        user = form.get_user()
         if user.synthetic and not hasattr(user, "authenticator"):
             return redirect(admit(self.request, user, ["password"], self.get_success_url()))
         return await_second_factor(self.request, user, "password", self.get_success_url())

@@ -69,8 +69,8 @@ def withhold_erased(problems: QuerySet[Problem], source: Source) -> int:
         marks = {pk: marks_among(source, ids, living) for pk, ids in chunk.items()}
         erasures = erasures_of(mark for each in marks.values() for mark in each)
         found += [pk for pk, each in marks.items() if not each.isdisjoint(erasures)]
-    emptied = {"file": "", "line": None, "cause": WITHHELD, "cells": {}, "hold": None, "held_row": None}
-    return Problem.objects.filter(among("pk", found)).update(**emptied)
+    rows = Problem.objects.filter(among("pk", found))
+    return rows.update(file="", line=None, cause=WITHHELD, cells={}, hold=None, held_row=None)
 
 
 def ids_in(cells: dict[str, str]) -> list[tuple[str, str]]:

@@ -21,7 +21,8 @@ def forget_imported(erasure: Erasure, patients: Sequence[Patient]) -> list[Hold]
     pks = [patient.pk for patient in patients]
     links = Link.objects.filter(patient_id__in=pks)
     ids = list(links.values_list("source_id", "kind", "key"))
-    holds, names = [], [patient.number for patient in patients]
+    holds: list[Hold] = []
+    names = [patient.number for patient in patients]
     for source_id, _, key in [each for each in ids if each[1] == "patients"]:
         aliases = Alias.objects.filter(source=source_id, key=key)
         ids += [(source_id, "patients", f"Patient?{alias.digest}") for alias in aliases]

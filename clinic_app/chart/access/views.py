@@ -1,6 +1,7 @@
 """Emergency access, and restricting a record."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -51,7 +52,7 @@ def sealed_alert(request: SignedInRequest, alert_id: int) -> HttpResponse:
 
 
 def emergency_page(
-    request: SignedInRequest, form: ReasonForm, find: Callable[[], Patient], route: str, **context: object
+    request: SignedInRequest, form: ReasonForm, find: Callable[[], Patient], route: str, **context: Any
 ) -> HttpResponse:
     def save() -> str:
         patient = find()

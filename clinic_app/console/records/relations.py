@@ -12,7 +12,7 @@ from clinic_app.core.append_only import changes_allowed
 
 def keys_to(model: type[Model]) -> Iterator[Any]:
     """Every foreign key that points at the model, with those of many-to-many tables and hidden ones."""
-    return (relation.field for relation in get_candidate_relations_to_delete(model._meta))  # type: ignore[arg-type]
+    return (relation.field for relation in get_candidate_relations_to_delete(model._meta))  # type: ignore[attr-defined]
 
 
 def rows_of(key: Any) -> QuerySet[Any]:

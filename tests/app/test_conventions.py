@@ -122,8 +122,6 @@ def test_a_marker_patient_never_appears(role, team, other_team, unthrottled):
     own, sealed = full_record(team, "Ourown"), full_record(team, "Marker", number="Marker-2")
     restrict(actor=sealed.expert, patient=sealed.patient, staff=[team.duty_clinician], seen_version=1)
     user, stranger = role and make_user(role, team), full_record(other_team, "Marker")
-    if role == "expert":
-        measure_reader_on(own, sealed, stranger)
     visitor, asked, shown, leaks = Visitor(user), set(), set(), set()
     under_our_patient = stranger.ids | {"patient_id": own.patient.pk}
     for route, parameters in (each.values for each in ROUTES if each.id != "sign_out"):
@@ -147,6 +145,18 @@ def test_a_marker_patient_never_appears(role, team, other_team, unthrottled):
         assert {"home", "note", "crisis_list", "export", "api_findings-list", "api_fhir"} <= shown
     else:
         assert shown <= (SHOW_IDENTITY if role == "administrator" else set())
+
+
+def test_a_test_sets_errors_quote_only_ones_own_patients(team, other_team):
+    """Apart from the crawl, because a patient in a test set leaves the labelling queue."""
+    own, stranger = full_record(team, "Ourown"), full_record(other_team, "Marker")
+    measure_reader_on(own, stranger)
+    visitor, routes = (
+        Visitor(own.expert),
+        [each.values for each in ROUTES if "measurement_id" in each.values[1]],
+    )
+    text = "".join(visitor.ask(each[0], "get", url_of(*each, **own.ids))[1] for each in routes)
+    assert ("Ourown" in text, "marker" in text.lower()) == (True, False)
 
 
 def test_another_teams_patient_changes_no_number_that_a_clinician_sees(team, other_team, unthrottled):

@@ -81,7 +81,11 @@ class CriterionForm(forms.Form):
     primary_only = forms.BooleanField(required=False)
     sex = forms.ChoiceField(choices=Patient.Sex)
     names = TermsField(label="Names, with commas between")
-    factors = forms.MultipleChoiceField(label="Findings", widget=forms.SelectMultiple({"size": 7}))
+    factors = forms.MultipleChoiceField(
+        label="Findings",
+        error_messages={"required": "Choose at least one."},
+        widget=forms.SelectMultiple({"size": 7}),
+    )
     syndrome = forms.ChoiceField(choices=[(code, each.label) for code, each in SYNDROMES.items()])
     found = forms.ChoiceField(choices=Source, required=False)
     minimum = forms.IntegerField()

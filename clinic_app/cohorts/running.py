@@ -9,10 +9,11 @@ from typing import Any
 from django.db.models import QuerySet
 
 from clinic_app.cohorts import loading, profiles
+from clinic_app.cohorts.attrition import TOO_FEW
 from clinic_app.cohorts.code_sets import READY, Coding
 from clinic_app.cohorts.matching import members
 from clinic_app.cohorts.models import MEASURES, UNDER_WAY, Analysis, Member
-from clinic_app.cohorts.selectors import population
+from clinic_app.cohorts.selectors import has_unread_notes, population
 from clinic_app.records.bulk import insert_values
 from ml_engine.cohorts import admission, description, phenotypes, prevalence, profile
 from ml_engine.cohorts.report import Report, TooFew
@@ -21,6 +22,7 @@ from ml_engine.cohorts.suppression import SMALLEST
 
 Kind, State = Analysis.Kind, Analysis.State
 Rows = Sequence[tuple[Any, ...]]
+INCOMPLETE = " Some notes had not been read when this ran, and were left out."
 
 
 class Abandoned(Exception):
@@ -33,22 +35,21 @@ class Run:
         self.coding = Coding(analysis.requested_by.synthetic)
 
     def carry_out(self) -> None:
-        analysis = self.analysis
+        analysis, covered = self.analysis, population(self.analysis.team_ids)
+        caveat = INCOMPLETE if has_unread_notes(covered) else ""
         try:
             self.report("Finding the cohort", 0)
-            patients = members(population(analysis.team_ids), analysis.rules, self.coding.synthetic)
+            patients = members(covered, analysis.rules, self.coding.synthetic)
             if len(patients) < SMALLEST:
-                raise TooFew(
-                    f"The cohort has fewer than {SMALLEST} patients, possibly none. Loosen its criteria."
-                )
+                raise TooFew(TOO_FEW)
             rows, result = self.analyse(patients)
-            size = self.keep(rows)
+            outcome = {"state": State.FINISHED, "size": self.keep(rows), **asdict(result)}
         except TooFew as reason:
-            self.unfinished().update(state=State.TOO_FEW, summary=str(reason), percent_done=100)
+            outcome = {"state": State.TOO_FEW, "summary": str(reason)}
         except Abandoned:
-            pass
-        else:
-            self.unfinished().update(state=State.FINISHED, size=size, percent_done=100, **asdict(result))
+            return
+        outcome["summary"] += caveat
+        self.unfinished().update(percent_done=100, **outcome)
 
     def analyse(self, patients: set[int]) -> tuple[Rows, Report]:
         match self.analysis.kind:

@@ -7,7 +7,9 @@ from django.utils import timezone
 
 from clinic_app.accounts.models import User
 from clinic_app.cohorts.models import Analysis, Cohort, RowGrant
-from clinic_app.records.models import Patient, TeamPeriod
+from clinic_app.jobs.models import Job
+from clinic_app.records.models import Note, Patient, TeamPeriod
+from clinic_app.records.notes import READ_NOTE
 
 ANALYSE = "analyse_cohort"
 OPEN_TO_RESEARCH = Q(research_opt_out=False, restricted=False, in_error=False)
@@ -23,6 +25,12 @@ def in_care(patients: QuerySet[Patient]) -> QuerySet[Patient]:
     is_open = Q(end=None) | Q(end__gt=timezone.localdate())
     periods = TeamPeriod.objects.filter(is_open, patient=OuterRef("pk"))
     return patients.filter(Exists(periods), death_date=None, in_error=False)
+
+
+def has_unread_notes(patients: QuerySet[Patient]) -> bool:
+    """Whether any is waiting or has failed."""
+    notes = Note.objects.filter(pk=OuterRef("subject_id"), patient__in=patients)
+    return Job.objects.filter(Exists(notes), kind=READ_NOTE).exists()
 
 
 def cohorts_known_to(actor: User) -> QuerySet[Cohort]:

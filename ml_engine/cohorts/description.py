@@ -52,8 +52,8 @@ def analyse(people: Sequence[Person], diagnoses: Iterable[str]) -> Report:
         Table.of(
             "rdoc",
             "RDoC domains at the latest note",
-            "Of the patients whose latest note examines the domain, those with an abnormal finding in it.",
-            [Heading("group", "Domain"), DOCUMENTED, Heading("abnormal", "Abnormal", "count"), SHARE[1]],
+            "Of those whose latest note has any mental-state finding, who has an abnormal one in the domain.",
+            [Heading("group", "Domain"), SHARE[0], Heading("abnormal", "Abnormal", "count"), SHARE[1]],
             domains(vectors, size),
         ),
     ]
@@ -78,9 +78,9 @@ def mean_scores(vectors: list[Vector], size: int) -> Iterator[list[Cell]]:
 
 
 def domains(vectors: list[Vector], size: int) -> Iterator[list[Cell]]:
+    examined = share_of(len(vectors), size)
     notes = [abnormal_by_domain(vector) for vector in vectors]
     for domain in DOMAINS:
-        counts = [each[domain] for each in notes if domain in each]
-        examined = share_of(len(counts), size)
-        abnormal = examined if examined == SUPPRESSED else share_of(sum(map(bool, counts)), len(counts))
+        count = sum(bool(each.get(domain)) for each in notes)
+        abnormal = examined if examined == SUPPRESSED else share_of(count, len(notes))
         yield [domain, examined, abnormal, percent(abnormal, examined)]

@@ -2,7 +2,24 @@
 
 const recount = () => htmx.trigger("#count", "recount");
 
-document.addEventListener("input", ({ target }) => target.closest("#criteria") && recount());
+/** Hides the findings that are neither chosen nor matched by the search. */
+function narrow(select, words) {
+  for (const group of select.children) {
+    const options = [...group.children];
+    options.forEach((each) => (each.hidden = !each.selected && !`${group.label} ${each.text}`.toLowerCase().includes(words)));
+    group.hidden = options.every((each) => each.hidden);
+  }
+}
+
+document.addEventListener("input", ({ target }) => {
+  if (target.matches("[data-narrows]")) narrow(target.nextElementSibling, target.value.trim().toLowerCase());
+  else if (target.closest("#criteria")) recount();
+});
+
+// Enter in a criterion would otherwise save a cohort that is half built.
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches("#criteria input")) event.preventDefault();
+});
 
 document.addEventListener("htmx:afterSettle", ({ target }) => {
   if (target.id !== "criteria") return;

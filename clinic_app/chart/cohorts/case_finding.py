@@ -8,12 +8,11 @@ from django.shortcuts import get_object_or_404, render
 
 from clinic_app.accounts.guard import SignedInRequest, guard
 from clinic_app.accounts.roles import Can
-from clinic_app.analysis.selectors import count_unread
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.chart.cohorts.forms import UncodedForm
 from clinic_app.cohorts import case_finding
-from clinic_app.cohorts.selectors import recruiting_from
+from clinic_app.cohorts.selectors import has_unread_notes, recruiting_from
 from clinic_app.records.selectors import care_teams, patients_visible_to
 from ml_engine.codebook import SYNDROMES
 
@@ -50,5 +49,4 @@ def listing(request: SignedInRequest, patient_ids: list[int], **detail: int) -> 
     page = Paginator(patient_ids, PATIENTS_A_PAGE).get_page(request.GET.get("page"))
     patients = list(visible.filter(pk__in=page.object_list).order_by("pk").prefetch_related(care_teams()))
     audit.record_reads(request.user, Event.PATIENT_LISTED, [each.pk for each in patients], **detail)
-    has_unread = any(count_unread(visible, failed=failed) for failed in (False, True))
-    return {"page": page, "patients": patients, "has_unread": has_unread}
+    return {"page": page, "patients": patients, "has_unread": has_unread_notes(visible)}

@@ -13,7 +13,7 @@ from clinic_app.cohorts.models import Analysis
 from clinic_app.jobs.models import Job
 from ml_engine.codebook import FACTORS
 from tests.app.cohorts.planting import admitted, diagnose, people, three_diagnoses, write
-from tests.builders import days_ago, signed_in
+from tests.builders import days_ago, signed_in, write_note
 
 
 def test_a_planted_rise_is_found_with_the_statistics_of_scipy(team, analyse, rows_of):
@@ -136,3 +136,9 @@ def test_a_failed_job_shows_as_failed_and_can_be_asked_for_again(api, cohort):
     Job.objects.update(failed=True)
     assert api.get(f"/api/v1/analyses/{first}").json()["state"] == "failed"
     assert ask() != first
+
+
+def test_a_result_says_when_notes_were_left_unread(team, analyse):
+    write_note(people(team, 5)[0], "Mood is low.", read=False)
+    Job.objects.update(failed=True)
+    assert analyse("description")["summary"].endswith("had not been read when this ran, and were left out.")

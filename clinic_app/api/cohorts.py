@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
 from clinic_app.accounts.roles import Can
+from clinic_app.api import case_finding
 from clinic_app.api import cohort_shapes as shapes
 from clinic_app.api.exports import Download
 from clinic_app.api.guard import GuardedView
@@ -138,6 +139,7 @@ class AnalysisRows(AnalysisFile):
 
 
 urlpatterns = [
+    *case_finding.urlpatterns,
     *routes("cohorts", Cohorts),
     *routes("analyses", Analyses),
     path(

@@ -1,7 +1,6 @@
 """Named patients, for the clinicians who already look after them. Nobody who has died or left is listed."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -28,15 +27,16 @@ def candidates(actor: User, cohort: Cohort) -> list[int]:
     return sorted(members(patients, cohort.rules, actor.synthetic))
 
 
-def written_not_coded(actor: User, codes: Iterable[str], team_id: int | None) -> dict[int, list[str]]:
+def written_not_coded(actor: User, syndrome: str | None, team_id: int | None) -> dict[int, list[str]]:
     """Each patient's syndromes. This is care and not research, so an opt-out hides nobody."""
-    patients = set(caseload(actor, team_id).values_list("pk", flat=True))
-    coded = Coding(actor.synthetic).patients_in({code: SYNDROME_CODES[code] for code in codes})
-    uncoded = defaultdict(list)
-    for patient, code in ever_written(coded).values_list("patient", "code").distinct():
-        if patient in patients and patient not in coded[code]:
+    patients = caseload(actor, team_id)
+    sets = {syndrome: SYNDROME_CODES[syndrome]} if syndrome else SYNDROME_CODES
+    coded, uncoded = Coding(actor.synthetic).patients_in(sets, patient__in=patients), defaultdict(list)
+    written = ever_written(sets).filter(patient__in=patients).values_list("patient", "code").distinct()
+    for patient, code in sorted(written):
+        if patient not in coded[code]:
             uncoded[patient].append(code)
-    return dict(sorted(uncoded.items()))
+    return dict(uncoded)
 
 
 def latest_mentions(uncoded: dict[int, list[str]]) -> dict[int, list[Finding]]:

@@ -65,9 +65,15 @@ class Coding:
             wanted |= Q(among("code", codes), system=system)
         return Diagnosis.objects.filter(wanted, in_error=False)
 
-    def patients_in(self, sets: Mapping[str, CodeSet]) -> dict[str, set[int]]:
+    def patients_in(self, sets: Mapping[str, CodeSet], **narrowing: object) -> dict[str, set[int]]:
         """Everyone who has ever had a diagnosis in each set."""
+        by_code = defaultdict(list)
+        diagnoses = self.diagnoses_in(*sets.values()).filter(**narrowing)
+        for system, code, patient in diagnoses.values_list("system", "code", "patient"):
+            by_code[system, code].append(patient)
         return {
-            name: set(self.diagnoses_in(each).values_list("patient", flat=True))
+            name: {
+                one for key, patients in by_code.items() if each.holds(*key, self.groups) for one in patients
+            }
             for name, each in sets.items()
         }

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import date
 from typing import Any
 
-from django.db.models import Min, OuterRef, QuerySet, Subquery
+from django.db.models import Min, QuerySet
 
 from clinic_app.analysis.models import Finding
 from clinic_app.cohorts.code_sets import CONFLICTS, READY, SYNDROME_CODES, Coding
-from clinic_app.cohorts.matching import admissions, ever_written, read_notes
+from clinic_app.cohorts.matching import admissions, ever_written, read_notes, with_any
 from clinic_app.records.bulk import among
 from clinic_app.records.models import Note, Patient, TeamPeriod, Visit
 from ml_engine.codebook import SYNDROMES
@@ -33,10 +33,10 @@ def batches(patients: Iterable[int], progress: Progress) -> Iterator[list[int]]:
         yield ordered[start : start + PATIENTS_A_BATCH]
 
 
-def notes_of(patients: list[int], *more: str) -> QuerySet[Note, tuple[Any, ...]]:
+def notes_of(patients: list[int]) -> QuerySet[Note, tuple[Any, ...]]:
     """Whether a note has been read is not asked here: if not, no finding is of its current revision."""
     notes = Note.objects.filter(among("patient", patients), in_error=False)
-    return notes.values_list("pk", "revision_number", "patient", "date", *more)
+    return notes.values_list("pk", "revision_number", "patient", "date")
 
 
 def vectors_of(notes: Notes, only: Collection[str] | None = None) -> dict[Day, Vector]:
@@ -83,10 +83,11 @@ def ill_visits(diagnoses: dict[int, str], progress: Progress) -> Iterator[Contac
     for batch in batches(diagnoses, progress):
         rated = Visit.objects.filter(among("patient", batch), cgi_s__gt=3, in_error=False)
         visits = {pk: (patient, day) for pk, patient, day in rated.values_list("pk", "patient", "start")}
-        days, notes = set(visits.values()), {}
-        for pk, revision, patient, day, visit in notes_of(batch, "visit"):
-            if visit in visits or (visit is None and (patient, day) in days):
-                notes[pk, revision] = visits.get(visit, (patient, day))
+        days, loose = set(visits.values()), by_day(notes_of(batch).filter(visit=None))
+        notes = {note: day for note, day in loose.items() if day in days}
+        tied = Note.objects.filter(among("visit", visits), in_error=False)
+        for pk, revision, visit in tied.values_list("pk", "revision_number", "visit"):
+            notes[pk, revision] = visits[visit]
         yield from contacts(notes, diagnoses)
 
 
@@ -112,10 +113,9 @@ def frailties(
         written[code].add(patient)
     periods = TeamPeriod.objects.filter(team__in=team_ids, responsible=True).order_by("start", "pk")
     teams = dict(periods.values_list("patient", "team__name"))
-    # Not Exists, which Postgres would answer by joining every note to its summary.
-    read = Patient.objects.alias(one=Subquery(read_notes().filter(patient=OuterRef("pk")).values("pk")[:1]))
+    read = with_any(read_notes()).only("birth_date", "death_date")
     for batch in batches(patients & teams.keys(), progress):
-        for each in read.filter(among("pk", batch), one__isnull=False).only("birth_date", "death_date"):
+        for each in read.filter(among("pk", batch)):
             yield Frailty(
                 each.pk, each.age, teams[each.pk], holding(written, each.pk), holding(coded, each.pk)
             )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from dateutil.relativedelta import relativedelta
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from clinic_app.analysis.models import Finding
@@ -29,6 +29,12 @@ def admissions() -> QuerySet[Visit]:
 
 def read_notes() -> QuerySet[Note]:
     return Note.objects.filter(IS_READ, in_error=False)
+
+
+def with_any(notes: QuerySet[Note]) -> QuerySet[Patient]:
+    """Not by Exists, which Postgres would answer by joining every note to its summary."""
+    first = Subquery(notes.filter(patient=OuterRef("pk")).values("pk")[:1])
+    return Patient.objects.alias(first=first).filter(first__isnull=False)
 
 
 def ever_written(codes: Iterable[str]) -> QuerySet[Finding]:
@@ -86,8 +92,7 @@ class Search:
             case About.FACTOR:
                 return self.written(rule.factors)
             case About.SUICIDALITY:
-                levels = Q(summary__suicidality_level__range=self.bounds, summary__suicidality_code__in=ASKED)
-                return self.owners(read_notes().filter(levels, date__range=rule.window))
+                return self.documented()
         written = self.written([rule.syndrome]) if rule.found != Source.CODED else set()
         return (
             written if rule.found == Source.WRITTEN else written | self.coded([SYNDROME_CODES[rule.syndrome]])
@@ -110,6 +115,12 @@ class Search:
             return self.owners(ever_written(codes))
         found = upheld_findings().filter(code__in=codes, assertion=Assertion.PRESENT)
         return self.owners(found.filter(note__date__range=self.rule.window))
+
+    def documented(self) -> set[int]:
+        levels = Q(summary__suicidality_level__range=self.bounds, summary__suicidality_code__in=ASKED)
+        notes = read_notes().filter(levels, date__range=self.rule.window)
+        # Denials are in most notes, so stopping at each patient's first beats finding them all.
+        return self.owners(notes) if self.rule.minimum else self.owners(with_any(notes), "pk")
 
     def prescribed(self) -> set[int]:
         since, until = self.rule.window

@@ -12,6 +12,8 @@ function narrow(select, words) {
 }
 
 document.addEventListener("input", ({ target }) => {
+  // The live count takes over from the complaints of a refused save.
+  target.closest(".criterion")?.querySelectorAll(".problem").forEach((problem) => problem.remove());
   if (target.matches("[data-narrows]")) narrow(target.nextElementSibling, target.value.trim().toLowerCase());
   else if (target.closest("#criteria")) recount();
 });

@@ -37,7 +37,7 @@ def test_a_strange_username_is_just_wrong(username):
     assert sign_in(username, "x")[1].context["form"].errors
 
 
-@pytest.mark.parametrize(("role", "landing"), [("researcher", "codebook"), ("administrator", "console")])
+@pytest.mark.parametrize(("role", "landing"), [("researcher", "cohorts"), ("administrator", "console")])
 def test_roles_without_charts_see_no_patient(patient, team, role, landing):
     assert signed_in(make_user(role, team)).get("/").url == reverse(landing)
 

@@ -25,7 +25,7 @@ def uncoded(request: SignedInRequest) -> HttpResponse:
     found = {}
     if form.is_valid():
         team, code = form.cleaned_data["team"], form.cleaned_data["syndrome"]
-        found = case_finding.written_not_coded(request.user, [code] if code else SYNDROMES, team and team.pk)
+        found = case_finding.written_not_coded(request.user, code, team and team.pk)
     context = listing(request, list(found))
     mentions = case_finding.latest_mentions({each.pk: found[each.pk] for each in context["patients"]})
     lines = [

@@ -10,8 +10,8 @@ from clinic_app.accounts.roles import Can
 from clinic_app.analysis.models import Finding
 from clinic_app.analysis.selectors import IS_READ, upheld_findings
 from clinic_app.audit.models import Event
-from clinic_app.chart.cohorts.course import Course, Day
 from clinic_app.chart.views.scope import patient_in_scope, patient_page
+from clinic_app.cohorts.course import Course, Day
 from clinic_app.records.models import Patient
 from ml_engine.cohorts.rdoc import DOMAIN_OF, DOMAINS
 from ml_engine.cohorts.scores import SCORES

@@ -1,6 +1,6 @@
 from django import template
 
-from clinic_app.chart.cohorts.course import Course
+from clinic_app.cohorts.course import Course
 from clinic_app.records.models import Patient
 
 register = template.Library()

@@ -80,4 +80,7 @@ def three_diagnoses(team, each=25):
                 for n in (40, 20)
             ]
     write(notes)
+    # Some sources tie a note to its visit, and some give only its date.
+    for patient in groups["F20.9"]:
+        patient.notes.filter(date=days_ago(40)).update(visit=patient.visits.get(cgi_s=4), date=days_ago(39))
     return groups

@@ -8,6 +8,7 @@ from clinic_app.core.errors import Refusal
 from clinic_app.records.models import Patient
 from clinic_app.registry.models import Kind, ModelVersion
 from clinic_app.registry.services import activate
+from tests.api_client import api_of
 from tests.app.cohorts.planting import PICTURES, diagnose, people, three_diagnoses, write
 from tests.builders import days_ago, make_team, make_user, signed_in, write_note
 
@@ -41,9 +42,12 @@ def test_a_clinician_sees_their_own_candidates_once_a_cohort_recruits(
         AuditEntry.objects.filter(user=clinician, event=Event.PATIENT_LISTED).get().patient_id
         == caseload[0].pk
     )
+    found = api_of(clinician).get(f"/api/v1/cohorts/{cohort}/candidates").json()["results"]
+    assert found == [{"patient": caseload[0].pk}]
+    assert api.get(f"/api/v1/cohorts/{cohort}/candidates").status_code == 403
 
 
-def test_written_but_not_coded_is_care_so_an_opt_out_hides_nobody(browser, team, caseload):
+def test_written_but_not_coded_is_care_so_an_opt_out_hides_nobody(browser, clinician, team, caseload):
     coded, denied = people(team, 2)
     diagnose([coded], "E885.9", "icd9")
     write(
@@ -54,9 +58,13 @@ def test_written_but_not_coded_is_care_so_an_opt_out_hides_nobody(browser, team,
     assert listed(response) == caseload[:2]
     assert "at home yesterday" in response.text
     assert listed(browser.get(reverse("uncoded_syndromes"), {"syndrome": "dementia"})) == []
+    found = api_of(clinician).get("/api/v1/uncoded-syndromes", {"team": team.pk}).json()["results"]
+    assert found == [{"patient": each.pk, "syndromes": ["falls"]} for each in caseload[:2]]
 
 
-def test_the_prompt_comes_when_the_picture_departs_and_goes_when_it_no_longer_does(browser, patient):
+def test_the_prompt_comes_when_the_picture_departs_and_goes_when_it_no_longer_does(
+    browser, clinician, patient
+):
     def is_prompted():
         return (
             "Consider a structured rating of mania" in browser.get(reverse("chart", args=[patient.pk])).text
@@ -68,6 +76,9 @@ def test_the_prompt_comes_when_the_picture_departs_and_goes_when_it_no_longer_do
     write_note(patient, MANIC, days=9)
     write_note(patient, "Slept well.", days=5)
     assert is_prompted()
+    symptoms = api_of(clinician).get(f"/api/v1/patients/{patient.pk}/symptoms").json()
+    assert symptoms["suggested_assessments"] == ["a structured rating of mania"]
+    assert [day["scores"]["mania"] for day in symptoms["days"]] == [None, 4, 4]
     diagnose([patient], "F31.1")
     assert not is_prompted()
     patient.diagnoses.filter(code="F31.1").update(in_error=True)

@@ -43,10 +43,13 @@ class Day:
     def percentages(self) -> dict[str, str]:
         return {name: percentage(each) for name, each in self.resemblance.items()}
 
+    @cached_property
+    def rdoc(self) -> dict[str, int]:
+        return abnormal_by_domain(self.vector)
+
     @property
     def domains(self) -> list[int | None]:
-        counts = abnormal_by_domain(self.vector)
-        return [counts.get(domain) for domain in DOMAINS]
+        return [self.rdoc.get(domain) for domain in DOMAINS]
 
 
 def percentage(probability: float) -> str:
@@ -67,7 +70,7 @@ class Prompt:
 class Course:
     scores, domains = SCORES, DOMAINS
 
-    def __init__(self, patient: Patient, page: str | None = None) -> None:
+    def __init__(self, patient: Patient, page: str | int | None = None) -> None:
         self.patient = patient
         notes = by_day(notes_of([patient.pk]))
         self.page = Paginator(sorted({day for _, day in notes.values()}, reverse=True), DAYS_A_PAGE).get_page(
@@ -98,6 +101,10 @@ class Course:
             for name, day in latest.items()
             if codes and SCORES[name].departs_from(codes, day.vector)
         ]
+
+    @property
+    def suggested_assessments(self) -> list[str]:
+        return [prompt.score.assessment for prompt in self.prompts]
 
     def diagnosis_codes(self) -> list[str]:
         """Each psychiatric diagnosis as it was coded, and as its ICD-10 group."""

@@ -69,7 +69,7 @@ class Symptoms(serializers.Serializer):
 class ClinicalView(GuardedView, GenericAPIView):
     ability = Can.VIEW_CHART
     pagination_class = NumberedPages
-    filter_backends = []
+    filter_backends = ()
 
     def parameters(self, kind: type[Input]) -> dict[str, Any]:
         serializer = kind(data=self.request.query_params)

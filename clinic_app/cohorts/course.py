@@ -14,6 +14,7 @@ from clinic_app.cohorts.loading import by_day, notes_of, vectors_of
 from clinic_app.records.groups import diagnosis_groups
 from clinic_app.records.models import Patient
 from clinic_app.registry.files import DamagedModel
+from clinic_app.registry.models import ModelVersion
 from ml_engine.cohorts.rdoc import DOMAINS, abnormal_by_domain
 from ml_engine.cohorts.resemblance import Profile
 from ml_engine.cohorts.scores import SCORES, Score
@@ -77,10 +78,13 @@ class Course:
             page
         )
         self.model_is_damaged = False
+        self.version: ModelVersion | None = None
+        self.profile: Profile | None = None
         try:
-            self.version, self.profile = profiles.in_use(patient.synthetic) or (None, None)
+            if in_use := profiles.in_use(patient.synthetic):
+                self.version, self.profile = in_use
         except DamagedModel:
-            self.version, self.profile, self.model_is_damaged = None, None, True
+            self.model_is_damaged = True
         shown, address = set(self.page.object_list), reverse("symptoms", args=[patient.pk])
         vectors = vectors_of({note: day for note, day in notes.items() if day[1] in shown})
         self.days = [

@@ -52,7 +52,7 @@ def register(analysis: Analysis, profile: Profile, report: Report) -> ModelVersi
 def in_use(synthetic: bool) -> tuple[ModelVersion, Profile] | None:
     """None until the site has fitted one and switched it on. Raises DamagedModel if its file is lost."""
     version = active_version(Kind.PROFILE, synthetic)
-    return version and (version, loaded(version, version.sha256))
+    return (version, loaded(version, version.sha256)) if version else None
 
 
 @lru_cache(maxsize=2)

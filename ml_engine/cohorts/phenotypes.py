@@ -63,7 +63,9 @@ def analyse(contacts: Sequence[Contact]) -> Report:
     places = pca.transform(matrix) / np.sqrt(np.maximum(pca.explained_variance_, 1e-12))
 
     sizes = patients_by_diagnosis(contacts)
-    groups = [[name, size, alone(int(distinct[named == name].sum()))] for name, size in sizes.items()]
+    groups: list[list[Cell]] = [
+        [name, size, alone(int(distinct[named == name].sum()))] for name, size in sizes.items()
+    ]
     loadings = [
         [IN_ORDER[at].code, IN_ORDER[at].label, *pca.components_[:, at].tolist()]
         for at in common_factors(matrix, owners)
@@ -89,7 +91,7 @@ def analyse(contacts: Sequence[Contact]) -> Report:
             "Visits with CGI-S above 3, of patients with one of the three diagnoses and no conflicting one. A"
             f" visit's vector is the union over its notes. A diagnosis needs {FEWEST_PATIENTS} patients.",
             GROUPS,
-            groups,  # type: ignore[arg-type]
+            groups,
         ),
         Table.of(
             "variance",

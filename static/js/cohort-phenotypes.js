@@ -42,7 +42,7 @@ function bubbles(name, cells) {
 function describe(component) {
   const weight = (row) => row[`component_${component}`];
   const pole = (title, sign) => {
-    const strongest = loadings.filter((row) => sign * weight(row) > 0).sort((a, b) => sign * (weight(b) - weight(a))).slice(0, 5);
+    const strongest = loadings.filter((row) => sign * weight(row) >= 0.05).sort((a, b) => sign * (weight(b) - weight(a))).slice(0, 5);
     const line = document.createElement("p");
     const words = strongest.map((row) => `${row.factor} (${weight(row).toFixed(2)})`).join("; ");
     line.append(Object.assign(document.createElement("b"), { textContent: title }), words || "nothing");

@@ -3,7 +3,7 @@
 import { DIAGNOSES, colour, dataIn, draw, keepFitted, spelled } from "./plots.js";
 
 const DAY = 24 * 60 * 60 * 1000;
-const [LANE, TALL_LANE, GAP] = [46, 110, 24];
+const [LANE, TALL_LANE] = [46, 110];
 const plot = document.getElementById("symptoms-plot");
 const { scores, days } = dataIn("symptoms-data");
 
@@ -37,19 +37,19 @@ if (resembled.length) {
 function render(paperWidth) {
   const width = paperWidth ?? plot.clientWidth;
   const isNarrow = width < 600;
-  const left = isNarrow ? 44 : 190;
-  const height = lanes.reduce((sum, lane) => sum + lane.height + GAP, 0);
+  const [left, gap] = isNarrow ? [44, 38] : [190, 20];
+  const height = lanes.reduce((sum, lane) => sum + lane.height + gap, 0);
   const [first, last] = [days[0], days.at(-1)].map((day) => Date.parse(day.date));
   const pad = Math.max((last - first) * 0.02, 7 * DAY);
-  const axis = { fixedrange: true, gridcolor: "#edf0f3", zeroline: false, ticklabelstandoff: 6 };
-  const layout = { annotations: [], xaxis: { ...axis, type: "date", anchor: "free", position: 0, range: [first - pad, last + pad] } };
+  const axis = { fixedrange: true, gridcolor: colour("line"), zeroline: false, ticklabelstandoff: 6 };
+  const layout = { annotations: [], plot_bgcolor: colour("ground"), xaxis: { ...axis, type: "date", anchor: "free", position: 0, range: [first - pad, last + pad] } };
   let bottom = height;
   const traces = lanes.flatMap((lane, at) => {
-    const top = bottom - GAP;
+    const top = bottom - gap;
     bottom = top - lane.height;
     layout[`yaxis${at ? at + 1 : ""}`] = { ...axis, ...lane.axis, domain: [bottom / height, top / height] };
     const place = { xref: "paper", yref: "paper", showarrow: false, y: (top + bottom) / 2 / height, yanchor: "middle" };
-    const above = isNarrow ? { y: top / height, yanchor: "bottom", yshift: 4 } : {};
+    const above = isNarrow ? { y: top / height, yanchor: "bottom", yshift: 7 } : {};
     layout.annotations.push({ ...place, text: `<b>${lane.label}</b>`, x: 0, xanchor: "left", xshift: -left, font: { color: colour("ink"), size: 13 }, ...above });
     if (!lane.traces[0].x.length) layout.annotations.push({ ...place, text: "Not documented", x: 0.5 });
     return lane.traces.map((each) => ({ ...each, yaxis: `y${at ? at + 1 : ""}` }));

@@ -7,7 +7,7 @@ from django.core.exceptions import BadRequest, ValidationError
 from django.http import QueryDict
 from django.utils import timezone
 
-from clinic_app.accounts.models import User
+from clinic_app.accounts.models import Team, User
 from clinic_app.cohorts.criteria import About, Stored
 from clinic_app.cohorts.forms import MAX_CRITERIA, CriterionForm
 from clinic_app.cohorts.models import MEASURES, Analysis, Cohort, RowGrant
@@ -71,7 +71,7 @@ class GrantForm(forms.ModelForm):
 
 
 class UncodedForm(forms.Form):
-    team = forms.ModelChoiceField(None, required=False)
+    team = forms.ModelChoiceField(Team.objects.none(), required=False)
     syndrome = forms.ChoiceField(
         choices=[("", "All ten"), *((code, each.label) for code, each in SYNDROMES.items())], required=False
     )

@@ -101,7 +101,7 @@ def test_an_unread_or_silent_day_has_no_score_and_queries_do_not_grow(browser, p
     assert many == few
     assert response.context["course"].days[0].scores == {
         "depression": 1,
-        "mania": 0,
+        "mania": None,
         "positive": None,
         "negative": None,
     }

@@ -1,6 +1,7 @@
 """Taking jobs from the table and running them. A job can run twice, so handlers must be idempotent."""
 
 import logging
+import time
 from datetime import timedelta
 
 from django.db import transaction
@@ -15,9 +16,11 @@ from clinic_app.jobs.selectors import due_jobs
 LEASE = timedelta(seconds=15)
 RETRY_DELAY = timedelta(seconds=2)
 MAX_ATTEMPTS = 4
-# A batch takes under a second, which is all that a typed note waits behind bulk work.
+# A batch is all that a typed note waits behind bulk work. Where reading is slow, batches shrink to this time.
+BATCH_SECONDS = 0.7
 BATCH_JOBS = 128
 BATCH_SIZE = 120_000
+SMALLEST_BATCH_SIZE = 10_000
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +29,7 @@ class Runner:
     def __init__(self, lane: Lane) -> None:
         self.lane = lane
         self.held: list[Job] = []
+        self.batch_size = BATCH_SIZE
         # Jobs that an outage interrupted, until the table can be told so.
         self.interrupted: list[Job] = []
         self.outage = ""
@@ -33,11 +37,13 @@ class Runner:
     def run_next_batch(self) -> bool:
         """Runs the most urgent batch. False if nothing was due, or an outage stopped it."""
         self.put_off_interrupted()
-        batch = self.held = claim_batch(self.lane)
+        batch = self.held = claim_batch(self.lane, self.batch_size)
         if not batch:
             return False
         try:
+            started = time.perf_counter()
             run(batch)
+            self.fit_batch_size(sum(job.size for job in batch), time.perf_counter() - started)
             return True
         except Exception as error:
             if not (outage := outage_behind(error)):
@@ -48,6 +54,10 @@ class Runner:
             self.held = []
         self.put_off_interrupted()
         return False
+
+    def fit_batch_size(self, size: int, seconds: float) -> None:
+        if size >= SMALLEST_BATCH_SIZE / 2:  # A smaller one's time is mostly overhead.
+            self.batch_size = min(max(int(size * BATCH_SECONDS / seconds), SMALLEST_BATCH_SIZE), BATCH_SIZE)
 
     def put_off_interrupted(self) -> None:
         """An outage is not the job's fault, so it costs no attempt, however long it lasts."""
@@ -67,14 +77,14 @@ class Runner:
 
 
 @transaction.atomic
-def claim_batch(lane: Lane) -> list[Job]:
-    batch = leading_batch(list(due_jobs(lane).select_for_update(skip_locked=True)[:BATCH_JOBS]))
+def claim_batch(lane: Lane, most: int = BATCH_SIZE) -> list[Job]:
+    batch = leading_batch(list(due_jobs(lane).select_for_update(skip_locked=True)[:BATCH_JOBS]), most)
     if batch:
         rows_of(batch).update(due_at=timezone.now() + LEASE, attempts=F("attempts") + 1)
     return batch
 
 
-def leading_batch(queue: list[Job]) -> list[Job]:
+def leading_batch(queue: list[Job], most: int) -> list[Job]:
     """A job that was tried before runs alone: it may be the one that killed its worker."""
     if not queue or queue[0].attempts or queue[0].priority >= Priority.LONG:
         return queue[:1]
@@ -82,7 +92,7 @@ def leading_batch(queue: list[Job]) -> list[Job]:
     batch, size = [first], first.size
     for job in rest:
         size += job.size
-        if size > BATCH_SIZE or (job.kind, job.priority, job.attempts) != (first.kind, first.priority, 0):
+        if size > most or (job.kind, job.priority, job.attempts) != (first.kind, first.priority, 0):
             break
         batch.append(job)
     return batch

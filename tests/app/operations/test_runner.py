@@ -2,6 +2,8 @@
 
 import errno
 from datetime import timedelta
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from django.db import DataError, OperationalError, connection, transaction
@@ -10,7 +12,7 @@ from django.utils import timezone
 from clinic_app.core.outages import NO_ROOM, Outage, outage_behind
 from clinic_app.jobs import registry
 from clinic_app.jobs.models import Job, Lane, Priority, Tick
-from clinic_app.jobs.runner import MAX_ATTEMPTS, Runner, claim_batch
+from clinic_app.jobs.runner import BATCH_SECONDS, BATCH_SIZE, MAX_ATTEMPTS, Runner, claim_batch
 from clinic_app.jobs.selectors import workers_stalled
 from clinic_app.jobs.services import enqueue, enqueue_recurring, forgive_attempts
 from tests.builders import run_jobs
@@ -31,6 +33,15 @@ def test_training_runs_one_job_at_a_time_and_occupies_no_other_worker(batches):
     enqueue("probe", {1: 0, 2: 0}, Priority.TRAINING)
     assert [lane for lane in Lane if Runner(lane).run_next_batch()] == [Lane.TRAINING]
     assert batches == [[1]]
+
+
+def test_batches_shrink_where_work_is_slow_so_that_a_typed_note_waits_no_longer(batches, monkeypatch):
+    clock = count(step=3 * BATCH_SECONDS)
+    monkeypatch.setattr("clinic_app.jobs.runner.time", SimpleNamespace(perf_counter=lambda: next(clock)))
+    enqueue("probe", dict.fromkeys(range(20), BATCH_SIZE // 10), Priority.BACKLOG)
+    runner = Runner(Lane.NOTES)
+    runner.run_next_batch(), runner.run_next_batch()
+    assert list(map(len, batches)) == [10, 3]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from clinic_app.accounts.models import User
 from clinic_app.annotation.labels import Labels
 from clinic_app.annotation.models import Item, Project
 from clinic_app.annotation.selectors import sheets_shown_to
-from clinic_app.annotation.vocabulary import category_of
+from clinic_app.annotation.vocabulary import category_of, offered_labels
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Agreement:
-    """Pooled tables hold only labels that one of the two used: the rest would be agreement for nothing."""
+    """Pooled tables count every label of the codebook. Those that neither person used have no row."""
 
     first: User
     second: User
@@ -60,22 +60,23 @@ def agreements_in(actor: User, project: Project) -> list[Agreement]:
         item__project=project, is_adjudication=False, is_handed_on=False
     )
     sheets = originals.exclude(item__state=Item.State.OPEN).order_by("item", "labeller")
-    shared = defaultdict(list)
+    shared, codebook = defaultdict(list), offered_labels(actor.synthetic)
     for _, of_one_note in groupby(sheets, key=lambda sheet: sheet.item_id):
         match list(of_one_note):
             case [first, second]:
                 shared[first.labeller, second.labeller].append((first.labels, second.labels))
-    return [agreement_of(*people, notes) for people, notes in shared.items()]
+    return [agreement_of(*people, notes, codebook) for people, notes in shared.items()]
 
 
-def agreement_of(first: User, second: User, notes: Sequence[tuple[Labels, Labels]]) -> Agreement:
+def agreement_of(
+    first: User, second: User, notes: Sequence[tuple[Labels, Labels]], codebook: set[str]
+) -> Agreement:
     found = [(one.found, other.found) for one, other in notes]
     used = sorted({label for one, other in found for label in one | other})
     by_label = {label: Table.of((label in one, label in other) for one, other in found) for label in used}
-    by_category: dict[str, Table] = defaultdict(Table)
-    for label, table in by_label.items():
-        by_category[category_of(label)] += table
+    pooled: dict[str, Table] = defaultdict(Table)
+    for label in codebook.union(used):
+        pooled[category_of(label)] += by_label.get(label, Table(neither=len(notes)))
+    by_category = {name: pooled[name] for name in sorted(set(map(category_of, used)))}
     severe = Table.of((one.is_severe, other.is_severe) for one, other in notes)
-    return Agreement(
-        first, second, len(notes), sum(by_label.values(), Table()), severe, dict(by_category), by_label
-    )
+    return Agreement(first, second, len(notes), sum(pooled.values(), Table()), severe, by_category, by_label)

@@ -43,7 +43,7 @@ def coverage_of(synthetic: bool) -> list[Coverage]:
     waiting = signs.filter(verdict=None).values_list("categories").annotate(Count("pk"), Sum("count"))
     for filed, distinct, total in waiting:
         add(filed.split("|"), distinct, total, is_validated=False)
-    for filed, total, labels in signs.exclude(verdict=None).values_list(
+    for filed, total, labels in signs.filter(verdict__isnull=False).values_list(
         "categories", "count", "verdict__labels"
     ):
         add(set(map(category_of, labels)) or filed.split("|"), 1, total, is_validated=True)

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache
 from typing import cast
 
-from django.db.models import Min, QuerySet
+from django.db.models import F, Min, QuerySet
 
 from clinic_app.analysis.concepts import GAF
 from clinic_app.analysis.findings import corrections_by_note
@@ -14,7 +14,7 @@ from clinic_app.analysis.models import Correction, Verdict
 from clinic_app.analysis.reading import current_revisions
 from clinic_app.analysis.standing import standing_of
 from clinic_app.annotation.labels import Span, label_of
-from clinic_app.annotation.models import Occurrence, Sheet
+from clinic_app.annotation.models import Occurrence, Sheet, SignVerdict
 from clinic_app.annotation.scope import about
 from clinic_app.annotation.sentences import Placed, sentences_of
 from clinic_app.records.models import Patient
@@ -43,16 +43,12 @@ def from_signs(patients: QuerySet[Patient], codebook: Codebook) -> Lessons:
     """A sign that only other patients' notes hold gives no lesson."""
     judged = Occurrence.objects.filter(about(patients), sign__verdict__isnull=False)
     firsts = Occurrence.objects.filter(pk__in=judged.values("sign").annotate(first=Min("pk")).values("first"))
-    columns = [
-        "revision__note__patient",
-        "heading",
-        "text",
-        "sign__verdict__labels",
-        "sign__verdict__made_at",
-    ]
-    for patient_id, heading, text, labels, when in firsts.order_by("sign__verdict").values_list(*columns):
-        marks = tuple(Mark(*parts_of(label)) for label in labels)
-        yield patient_id, Lesson(heading, text, marks, codebook.spoken_of(when))
+    rows = firsts.select_related("sign__verdict").annotate(patient_id=F("revision__note__patient"))
+    for each in rows.order_by("sign__verdict"):
+        verdict = cast(SignVerdict, each.sign.verdict)
+        places = {label: (start, end) for start, end, label in each.sign.suggestion}
+        marks = tuple(Mark(*parts_of(label), places.get(label)) for label in verdict.labels)
+        yield each.patient_id, Lesson(each.heading, each.text, marks, codebook.spoken_of(verdict.made_at))
 
 
 def from_sheets(sheets: QuerySet[Sheet], codebook: Codebook) -> Lessons:

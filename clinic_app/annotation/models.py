@@ -139,7 +139,7 @@ class Sign(models.Model):
     suggestion = models.JSONField(default=list, help_text="The reader's spans, within the sentence.")
     doubt = models.FloatField(default=0)
     model_version = models.CharField(max_length=100)
-    verdict = models.ForeignKey("SignVerdict", models.SET_NULL, null=True, related_name="+")
+    verdict = models.ForeignKey("SignVerdict", models.SET_NULL, null=True, related_name="+", db_index=False)
     # Its place in the queue under each ordering; null until the survey has ranked it.
     place_informative = models.PositiveIntegerField(null=True)
     place_frequency = models.PositiveIntegerField(null=True)
@@ -148,7 +148,11 @@ class Sign(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["synthetic", "key"], name="one_sign_a_key")]
-        indexes = [models.Index(fields=[f"place_{each}"], name=f"sign_by_{each}") for each in ORDERINGS]
+        # Partial, or SQLite would find the waiting signs by their lack of a verdict and sort them all.
+        indexes = [
+            models.Index(fields=["verdict"], condition=Q(verdict__isnull=False), name="judged_signs"),
+            *(models.Index(fields=[f"place_{each}"], condition=Q(verdict=None), name=f"sign_by_{each}") for each in ORDERINGS),
+        ]
 
     def __str__(self) -> str:
         return self.key

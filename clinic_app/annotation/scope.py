@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from clinic_app.accounts.models import User
 from clinic_app.annotation.models import Item, Project
@@ -32,8 +33,9 @@ def readable_notes() -> QuerySet[Note]:
 
 def about(patients: QuerySet[Patient], path: str = "revision__note") -> Q:
     """A filter for rows that lead by `path` to one of these patients' notes."""
-    is_theirs = Exists(patients.filter(pk=OuterRef(f"{path}__patient")))
-    return Q(is_theirs, **{f"{path}__in_error": False})
+    # Not EXISTS, which Postgres may turn into a walk through every patient. These rows are always the fewer.
+    patient = Subquery(patients.filter(pk=OuterRef(f"{path}__patient")).values("pk")[:1])
+    return Q(IsNull(patient, False), **{f"{path}__in_error": False})
 
 
 def projects_known_to(actor: User) -> QuerySet[Project]:

@@ -38,7 +38,8 @@ def open_sheet(actor: User, item: Item) -> Sheet | None:
     if sheet and item.project.shows_suggestions and not sheet.is_adjudication:
         untouched = Sheet.objects.filter(pk=sheet.pk, version=0, is_prefilled=False)
         if untouched.exists():
-            untouched.update(spans=suggestions_for(item.revision, actor.synthetic), is_prefilled=True)
+            suggested = suggestions_for(item.revision, actor.synthetic)
+            untouched.update(spans=suggested.spans, stated_gaf=suggested.stated_gaf, is_prefilled=True)
             sheet.refresh_from_db()
     return sheet
 

@@ -83,7 +83,7 @@ def test_an_expert_works_through_the_sign_queue_by_keyboard(page, site):
     assert_accessible(page)
     picture(page, "sign-queue")
     press("n")
-    expect(page.locator("#judged")).to_contain_text("Says nothing")
+    expect(page.locator("#judged")).to_contain_text("No finding")
     press("u")
     expect(labels).to_contain_text("Flat")
     press("2")
@@ -147,7 +147,7 @@ def test_two_experts_label_a_note_blind_adjudicate_it_and_freeze_the_test_set(pa
     choose(page, "flat affect")
     page.get_by_role("button", name="Finish").click()
 
-    expect(page.get_by_role("row", name="All labels used")).to_contain_text("0.50")
+    expect(page.get_by_role("row", name="All labels")).to_contain_text("0.50")
     assert_accessible(page)
     page.get_by_role("link", name="Adjudicate 1 note").click()
     page.get_by_role("button", name="Adjudicate").click()

@@ -15,7 +15,7 @@ export function comparisonRows({ originals, sheet, text, change }) {
     const name = meaningOf(label).label;
     const given = originals.map((each) => spansOf(each, label));
     const cells = given.map(([span]) =>
-      span ? element("button", { className: "plain", onclick: () => text.reveal(span) }, `“${text.wordsOf(span).slice(0, 60)}”`) : "No",
+      span ? element("button", { className: "plain", onclick: () => text.reveal(span) }, `“${text.quoteOf(span, 30)}”`) : "No",
     );
     if (change) {
       const kept = spansOf(sheet, label);

@@ -38,7 +38,7 @@ function spanRow(span) {
     { className: `finding ${kind}` },
     element("button", { className: "plain label", title: definition, onclick: () => text.reveal(span) }, label),
     element("span", { className: "verdicts" }, ...buttons),
-    element("q", {}, words.length > 200 ? `${words.slice(0, 200)}…` : words),
+    element("q", {}, text.quoteOf(span, 200)),
   );
 }
 

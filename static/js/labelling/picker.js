@@ -3,6 +3,7 @@
 import { byId, codebook, element } from "./elements.js";
 
 const SHOWN = 60;
+const spaced = (text) => ` ${text.toLowerCase().replace(/[^\p{L}\d]+/gu, " ")} `;
 const dialog = byId("label-picker");
 const search = dialog.querySelector("input");
 const list = byId("label-options");
@@ -10,25 +11,26 @@ const options = [...codebook.values()]
   .filter((option) => !option.retired)
   .map((option) => ({
     ...option,
-    name: option.label.toLowerCase(),
-    text: `${option.label} ${option.group} ${option.definition}`.toLowerCase(),
+    name: spaced(option.label),
+    text: spaced(`${option.label} ${option.group} ${option.definition}`),
   }));
 let asked, matches, active;
 
 /** Before anything is typed, labels that share words with the text come first, and those of its category. */
 function likelihood(option, typed) {
   if (typed.length) {
-    const starts = (text) => typed.filter((word) => ` ${text}`.includes(` ${word}`)).length;
-    const inName = 4 * starts(option.name) + 2 * starts(option.group.toLowerCase());
-    return inName + starts(option.text.replace(/[^\p{L}\d]/gu, " ")) - option.name.length / 100;
+    const count = (text, ending = "") => typed.filter((word) => text.includes(` ${word}${ending}`)).length;
+    // A whole word of a definition is often an abbreviation, such as SI.
+    const whole = 5 * count(option.text, " ");
+    return whole + 4 * count(option.name) + 2 * count(spaced(option.group)) - option.name.length / 100;
   }
   const shared = asked.stems.reduce((sum, stem) => sum + 2 * option.name.includes(stem) + option.text.includes(stem), 0);
   return shared + 3 * (option.group === asked.group);
 }
 
 function narrow() {
-  const typed = search.value.toLowerCase().match(/\S+/g) ?? [];
-  const found = options.filter((option) => typed.every((word) => option.text.includes(word)));
+  const typed = spaced(search.value).match(/\S+/g) ?? [];
+  const found = options.filter((option) => typed.every((word) => option.text.includes(` ${word}`)));
   const scores = new Map(found.map((option) => [option, likelihood(option, typed)]));
   matches = found.sort((a, b) => scores.get(b) - scores.get(a)).slice(0, SHOWN);
   list.replaceChildren(

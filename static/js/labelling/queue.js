@@ -5,6 +5,7 @@ import { pickLabel } from "./picker.js";
 import { post, save } from "./saving.js";
 
 const FETCH_WHEN_LEFT = 6;
+const TYPING_PAUSE_MS = 150;
 const RECENT_SHOWN = 9;
 const KEYS = { enter: "accept", a: "accept", c: "change", "/": "add", n: "nothing", s: "skip", u: "undo", z: "undo" };
 const form = byId("asked");
@@ -58,11 +59,12 @@ function show() {
 }
 
 function showSign(sign) {
+  const closedUp = (text) => text.trim().replace(/\s*\n\s*/g, "\n");
   const marked = sign.suggestion.filter(([, , label]) => sign.choices.get(label));
   byId("sign-heading").textContent = sign.heading ? `Heading: ${sign.heading}` : "No heading";
   byId("sign-count").textContent = sign.count === 1 ? "Once in the sample" : `${sign.count.toLocaleString("en")} times in the sample`;
-  byId("sign-before").textContent = sign.before.trim();
-  byId("sign-after").textContent = sign.after.trim();
+  byId("sign-before").textContent = closedUp(sign.before);
+  byId("sign-after").textContent = closedUp(sign.after);
   byId("sign-text").replaceChildren(...piecesOf([...sign.text], marked).map(({ node }) => node));
   byId("sign-source").textContent = sign.verdict ? `Judged by ${sign.verdict.author}` : "Suggested";
   const rows = [...sign.choices].map(([label, isOn], at) => {
@@ -71,7 +73,7 @@ function showSign(sign) {
     const properties = { className: kind, ariaPressed: String(isOn), onclick: () => act(() => toggle(sign, at)) };
     return element("li", {}, element("button", properties, element("kbd", {}, at + 1), title, element("small", {}, definition)));
   });
-  const none = element("li", { className: "quiet" }, "No label. Accept if the sentence says nothing that the codebook covers.");
+  const none = element("li", { className: "quiet" }, "No finding. Accept if the sentence says nothing that the codebook covers.");
   byId("sign-labels").replaceChildren(...(rows.length ? rows : [none]));
 }
 
@@ -79,7 +81,7 @@ function showHistory() {
   const judged = history.filter(({ labels }) => labels);
   const rows = judged.slice(-RECENT_SHOWN).map(({ sign, labels }) => {
     const names = labels.map((label) => meaningOf(label).label).join(", ");
-    return element("li", {}, element("q", {}, sign.text), names || "Says nothing");
+    return element("li", {}, element("q", {}, sign.text), names || "No finding");
   });
   byId("judged-count").textContent = judged.length;
   byId("judged").replaceChildren(...rows.reverse());
@@ -162,7 +164,13 @@ document.addEventListener("keydown", (event) => {
   if (!event.repeat) act(action);
 });
 
-form.addEventListener("input", restart);
+let typing;
+form.addEventListener("input", () => {
+  queue = Object.assign(queueOf(), { state: "typing" });
+  show();
+  clearTimeout(typing);
+  typing = setTimeout(restart, TYPING_PAUSE_MS);
+});
 form.addEventListener("submit", (event) => event.preventDefault());
 // Enter in a filter, or choosing with the mouse, hands the keys back to the sign.
 form.addEventListener("keydown", (event) => {

@@ -15,6 +15,10 @@ export class NoteText {
     return this.characters.slice(start, end).join("");
   }
 
+  quoteOf([start, end], longest) {
+    return end - start > longest ? `${this.wordsOf([start, start + longest]).trimEnd()}…` : this.wordsOf([start, end]);
+  }
+
   mark(spans) {
     const selected = this.selection();
     this.pieces = piecesOf(this.characters, spans);

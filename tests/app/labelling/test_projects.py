@@ -140,10 +140,11 @@ def test_only_a_project_that_is_not_blind_starts_from_suggestions(expert, collea
     }
     assert "is blind" in signed_in(expert).post(reverse("start_project"), sent).text
     assert open_sheet(expert, start(expert).items.get()).spans == []
-    write_note(patient, TEXT)
+    write_note(patient, f"{TEXT} GAF 45.")
     item = start(expert, shows_suggestions=True).items.get()
     suggested = open_sheet(expert, item).labels
     assert {"affect.flat", "falls:present"} <= suggested.found
+    assert (suggested.stated_gaf, suggested.rating) == (45, None)
     edit_sheet(actor=expert, item=item, edit=Edit(remove=suggested.spans))
     assert open_sheet(expert, item).spans == []
 
@@ -194,7 +195,7 @@ def test_adjudication_keeps_the_originals_and_their_agreement(expert, colleague,
     assert double.sheets.get(is_final=True).labels.spans == (LOW, FELL)
     assert [len(each.spans) for each in double.sheets.filter(is_adjudication=False)] == [2, 2]
     [pair] = agreements_in(expert, double.project)
-    assert (pair.overall, pair.overall.positive_agreement) == (Table(1, 1, 1, 0), 0.5)
+    assert (pair.overall, pair.overall.positive_agreement) == (Table(1, 1, 1, 278), 0.5)
     assert (pair.severe_functioning, pair.severe_functioning.kappa) == (Table(both=1), None)
 
 
@@ -228,7 +229,7 @@ def test_handing_over_keeps_what_was_begun_and_never_gives_one_person_both_sheet
     label(expert, double, LOW)
     label(third, double, LOW)
     assert (double.state, double.sheets.get(labeller=colleague).labels.spans) == ("settled", (FELL,))
-    assert agreements_in(colleague, double.project)[0].overall == Table(both=1)
+    assert agreements_in(colleague, double.project)[0].by_label == {"mood.depressed": Table(both=1)}
 
 
 def test_a_frozen_test_set_never_changes(expert, colleague, note):

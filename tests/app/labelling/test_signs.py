@@ -8,6 +8,7 @@ from django.urls import reverse
 from clinic_app.annotation import surveying
 from clinic_app.annotation.coverage import coverage_of
 from clinic_app.annotation.datasets import take_training_set
+from clinic_app.annotation.handlers import forget_signs
 from clinic_app.annotation.models import ORDERINGS, Occurrence, Sign, Survey
 from clinic_app.annotation.queue import Asked, read_queue
 from clinic_app.annotation.signs import judge_sign, keep_signs_fresh, undo_verdict, widen_sample
@@ -80,8 +81,8 @@ def test_a_verdict_serves_wherever_the_sign_recurs_and_can_be_undone(expert, pat
     later, elsewhere = gather(patient, "Seen.\nfeels blah", "Family history: feels blah.")
 
     assert [each.heading for each in queue(expert, words="blah")] == ["family"]
-    assert [each.label for each in suggestions_for(later.current_revision(), False)] == ["mood.depressed"]
-    assert suggestions_for(elsewhere.current_revision(), False) == []
+    assert suggestions_for(later.current_revision(), False).found == {"mood.depressed"}
+    assert suggestions_for(elsewhere.current_revision(), False).found == set()
     rows = {each.category: each.columns for each in coverage_of(False)}
     assert rows["All signs"] == [(4, 1, 25), (6, 3, 50)]
     assert rows["Mood"] == [(1, 1, 100), (3, 3, 100)]
@@ -176,6 +177,23 @@ def test_the_next_survey_forgets_the_words_of_a_patient_who_opted_out(patient, t
     Patient.objects.update(research_opt_out=True)
     gather(make_patient(team), "Other words.")
     assert [each.occurrences.get().text for each in Sign.objects.all()] == ["Other words."]
+
+
+def test_erasure_takes_the_signs_that_only_that_patient_had(expert, patient, team):
+    gather(patient, "Marker words. Low mood.")
+    gather(make_patient(team), "Low mood.")
+    for sign in queue(expert):
+        judge_sign(actor=expert, sign_id=sign.id, labels=[])
+    forget_signs([patient.pk])
+    assert [each.occurrences.first().text for each in Sign.objects.all()] == ["Low mood."]
+
+
+def test_an_accepted_suggestion_teaches_its_words_too(expert, patient):
+    gather(patient, "Yesterday  she fell.")
+    [sign] = queue(expert)
+    judge_sign(actor=expert, sign_id=sign.id, labels=["falls:present"])
+    [lesson] = take_training_set(False).lessons
+    assert lesson.text[slice(*lesson.marks[0].span)] == "fell"
 
 
 def test_the_queue_opens_in_a_fixed_number_of_queries(expert, patient):

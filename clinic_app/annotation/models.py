@@ -151,7 +151,10 @@ class Sign(models.Model):
         # Partial, or SQLite would find the waiting signs by their lack of a verdict and sort them all.
         indexes = [
             models.Index(fields=["verdict"], condition=Q(verdict__isnull=False), name="judged_signs"),
-            *(models.Index(fields=[f"place_{each}"], condition=Q(verdict=None), name=f"sign_by_{each}") for each in ORDERINGS),
+            *(
+                models.Index(fields=[f"place_{each}"], condition=Q(verdict=None), name=f"sign_by_{each}")
+                for each in ORDERINGS
+            ),
         ]
 
     def __str__(self) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Greatest, Least, Substr
 
 from clinic_app.accounts.models import User
@@ -88,7 +88,7 @@ def matching(actor: User, asked: Asked) -> QuerySet[Any]:
         signs = signs.filter(categories__contains=f"|{asked.category}|")
     if asked.words:
         words = " ".join(asked.words.split())
-        signs = signs.filter(pk__in=Occurrence.objects.filter(text__icontains=words).values("sign"))
+        signs = signs.filter(Exists(Occurrence.objects.filter(sign=OuterRef("pk"), text__icontains=words)))
     if asked.ordering == JUDGED:
         judged = signs.annotate(place=F("verdict")).filter(place__lt=asked.after or MAX_ID)
         return judged.order_by("-place")

@@ -21,6 +21,7 @@ from clinic_app.annotation.scope import items_visible_to, projects_known_to
 from clinic_app.annotation.selectors import next_item, progress_by_project, waiting_for
 from clinic_app.chart.labelling.forms import HandOverForm, ProjectForm, TestSetForm
 from clinic_app.core.submission import form_page, posted
+from ml_engine.reader.labels import parts_of
 
 NOTES_A_PAGE = 25
 
@@ -60,7 +61,7 @@ def project(request: SignedInRequest, project_id: int) -> HttpResponse:
         "is_begun": projects.is_begun(shown),
         "page": Paginator(items.order_by("pk"), NOTES_A_PAGE).get_page(request.GET.get("page")),
         "agreements": [
-            (each, sorted((words_for(*label.split(":")), table) for label, table in each.by_label.items()))
+            (each, sorted((words_for(*parts_of(label)), table) for label, table in each.by_label.items()))
             for each in (agreements_in(actor, shown) if shown.is_double else [])
         ],
     }

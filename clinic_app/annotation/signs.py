@@ -22,6 +22,8 @@ from clinic_app.registry.selectors import history
 
 SURVEY_SIGNS = "survey_signs"
 FRESH_FOR = timedelta(minutes=10)
+# Between two surveys of a full sample, since a busy clinic always has new notes.
+REST = timedelta(minutes=1)
 MOST_NOTES_SAMPLED = 20_000
 
 
@@ -76,8 +78,8 @@ def is_due(survey: Survey) -> bool:
         return True
     if history(Kind.READER, survey.synthetic).filter(made_at__gt=survey.finished_at).exists():
         return True
-    has_room = survey.sample.count() < survey.notes_wanted
-    return has_room and Revision.objects.filter(pk__gt=survey.newest_revision_id).exists()
+    has_rested = survey.finished_at < timezone.now() - REST or survey.sample.count() < survey.notes_wanted
+    return has_rested and Revision.objects.filter(pk__gt=survey.newest_revision_id).exists()
 
 
 def widen_sample(*, actor: User) -> None:

@@ -31,6 +31,8 @@ SIGNS_A_STEP, SIGNS_A_TRANSACTION = 20_000, 1000
 SENTENCES_A_NOTE = 500
 # Scatters ids evenly. The notes that come first by it are a sample that changes little as notes are added.
 SCATTERED = F("pk") * 2654435761 % 2**32
+# The newest notes always have some places, so that wording which has just come up can be taught.
+NOTES_FOR_ONE_NEWEST = 20
 PLACES = [f"place_{each}" for each in ORDERINGS]
 
 
@@ -58,8 +60,11 @@ def advance_survey(survey: Survey) -> None:
 
 
 def sample_for(survey: Survey) -> list[int]:
-    notes = readable_notes().filter(patient__in=trainable_patients(survey.synthetic)).order_by(SCATTERED)
-    chosen = among("note", notes.values_list("pk", flat=True)[: survey.notes_wanted])
+    notes = readable_notes().filter(patient__in=trainable_patients(survey.synthetic))
+    ids = notes.values_list("pk", flat=True)
+    newest = list(ids.order_by("-pk")[: survey.notes_wanted // NOTES_FOR_ONE_NEWEST])
+    others = ids.exclude(pk__in=newest).order_by(SCATTERED)[: survey.notes_wanted - len(newest)]
+    chosen = among("note", [*newest, *others])
     return list(current_revisions().filter(chosen).order_by(SCATTERED).values_list("pk", flat=True))
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 from django.db import connection
+from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
@@ -11,7 +12,7 @@ from clinic_app.annotation.datasets import take_training_set
 from clinic_app.annotation.handlers import forget_signs
 from clinic_app.annotation.models import ORDERINGS, Occurrence, Sign, Survey
 from clinic_app.annotation.queue import Asked, read_queue
-from clinic_app.annotation.signs import judge_sign, keep_signs_fresh, undo_verdict, widen_sample
+from clinic_app.annotation.signs import REST, judge_sign, keep_signs_fresh, undo_verdict, widen_sample
 from clinic_app.annotation.suggestions import suggestions_for
 from clinic_app.audit.models import AuditEntry, Event
 from clinic_app.core.errors import Refusal, Stale
@@ -170,6 +171,15 @@ def test_the_sample_is_bounded_is_gathered_in_steps_and_can_be_widened(expert, p
     widen_sample(actor=expert)
     run_jobs()
     assert len(texts(expert)) == Occurrence.objects.count() == 8
+
+
+def test_a_full_sample_takes_in_the_newest_note(expert, patient, monkeypatch):
+    monkeypatch.setattr(surveying, "NOTES_FOR_ONE_NEWEST", 2)
+    Survey.objects.create(synthetic=False, notes_wanted=2)
+    gather(patient, *(f"Visit {n} was held." for n in range(9)))
+    Survey.objects.update(finished_at=F("finished_at") - 2 * REST)
+    gather(patient, "Feels zorbish.")
+    assert ("Feels zorbish." in texts(expert), len(texts(expert))) == (True, 2)
 
 
 def test_the_next_survey_forgets_the_words_of_a_patient_who_opted_out(patient, team):

@@ -79,7 +79,7 @@ class Visitor:
 
 def numbers_in(text):
     """Those that a reader sees, leaving out the time of day."""
-    return re.findall(r"\d+", re.sub(r"<[^>]*>|\d\d:\d\d[:.\d]*|\{'Content-Type.*", " ", text))
+    return re.findall(r"\d+", re.sub(r"<[^>]*>|\d+:\d\d[:.\d]*|\d+ [ap]\.m\.|\{'Content-Type.*", " ", text))
 
 
 class FilledForms(HTMLParser):

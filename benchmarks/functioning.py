@@ -14,10 +14,13 @@ from ml_engine.evaluation.rankings import areas, classification
 from ml_engine.files.notes import read_notes
 from ml_engine.functioning import is_severe
 from ml_engine.functioning.estimate import Cohort
+from ml_engine.functioning.hierarchical import HierarchicalModel
 from ml_engine.functioning.masking import without_scores
 from ml_engine.functioning.weighing import THRESHOLD
 from ml_engine.reader import Reader
 from ml_engine.reader.analysis import Analysis, StatedGaf
+
+NOTES_A_TURN = 16
 
 
 def accuracy(stating: list[tuple[StatedGaf, Analysis]]) -> dict[str, object]:
@@ -61,10 +64,22 @@ def cost(texts: list[str], rounds: int) -> float:
     return round(median(shares), 3)
 
 
+def cost_of_model(texts: list[str], folder: Path) -> float:
+    """The CPU time that a trained model adds, as a share of the reader's without it."""
+    readers, seconds = [Reader(), Reader(functioning=HierarchicalModel(folder))], [0.0, 0.0]
+    for first in range(0, len(texts), NOTES_A_TURN):
+        for at, reader in enumerate(readers):
+            started = time.process_time()
+            reader.read(texts[first : first + NOTES_A_TURN])
+            seconds[at] += time.process_time() - started
+    return round(seconds[1] / seconds[0] - 1, 3)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.functioning", description=__doc__)
     parser.add_argument("folder", type=Path, help="holds reference.jsonl, and any other .jsonl of notes")
     parser.add_argument("--rounds", type=int, default=3, help="of timing; the median is reported")
+    parser.add_argument("--model", type=Path, help="the folder of a trained model, to time as well")
     options = parser.parse_args()
     texts = dict.fromkeys(note.text for path in options.folder.glob("*.jsonl") for note in read_notes(path))
     named, reader = sorted(text for text in texts if without_scores(text).cuts), Reader()
@@ -85,6 +100,8 @@ def main() -> None:
         "share_of_cpu_on_reference_notes": cost(reference, options.rounds),
         "share_of_cpu_on_notes_stating_a_gaf": cost(list(stating), options.rounds),
     }
+    if options.model:
+        report["cpu_added_by_the_model"] = cost_of_model(reference, options.model)
     print(json.dumps(report, indent=1))
 
 

@@ -20,6 +20,8 @@ PERIODS = (14, 30, 90)  # In days.
 USUAL_PERIOD = 30
 # A level from longer before the period than this says little about the change.
 LOOK_BACK = timedelta(365)
+# For this long, no estimate can overrule a clinician who has found severe impairment.
+SCORE_STANDS = timedelta(30)
 
 
 class Source(StrEnum):
@@ -58,6 +60,16 @@ def open_caseload(actor: User, team_id: int | None = None) -> QuerySet[TeamPerio
     return periods.filter(team=team_id) if team_id else periods
 
 
+def standing(levels: list[Level]) -> list[Level]:
+    kept, severe_until = [], date.min
+    for level in levels:
+        if level.gaf:
+            severe_until = level.date + SCORE_STANDS if level.is_severe else date.min
+        if level.is_severe or level.date > severe_until:
+            kept.append(level)
+    return kept
+
+
 class Declines:
     def __init__(self, caseload: QuerySet[TeamPeriod], days: int) -> None:
         self.today = timezone.localdate()
@@ -84,7 +96,7 @@ class Declines:
         by_day: dict[int, dict[date, Level]] = defaultdict(dict)
         for patient, level in sorted(self.recorded(patients, since), key=lambda each: RANKS[each[1].source]):
             by_day[patient][level.date] = level
-        return {patient: [days[day] for day in sorted(days)] for patient, days in by_day.items()}
+        return {patient: standing([days[day] for day in sorted(days)]) for patient, days in by_day.items()}
 
     def recorded(self, patients: QuerySet | list[int], since: date) -> Iterator[tuple[int, Level]]:
         notes = Note.objects.filter(

@@ -76,7 +76,7 @@ function render(paperWidth) {
       annotations: [
         heading("Suicidality", 0.985),
         heading("GAF (functioning)", 0.63),
-        heading("Chance of severe impairment (an estimate, not a rating)", 0.4),
+        heading("Chance of severe impairment (an estimate, not a rating)", 0.405),
         heading("CGI-S (severity)", 0.185),
         ...(series.rated_gaf || series.stated_gaf ? [] : [missing("No GAF has been recorded", 0.56)]),
         ...(series.flagged_estimates || series.other_estimates ? [] : [missing("No note has an estimate", 0.33)]),
@@ -87,7 +87,7 @@ function render(paperWidth) {
       yaxis2: { ...axis, domain: [0.46, 0.645], range: [0, 100], tickvals: [10, 30, 50, 70, 90] },
       yaxis3: { ...axis, domain: [0, 0.19], range: [0.5, 7.5], tickvals: [1, 3, 5, 7], ticktext: ["1 not ill", "3 mild", "5 marked", "7 extreme"] },
       // Upside down, so that a decline falls here as it does in the GAF above.
-      yaxis4: { ...axis, domain: [0.25, 0.39], range: [105, -5], tickvals: [0, 50, 100], ticksuffix: "%" },
+      yaxis4: { ...axis, domain: [0.25, 0.385], range: [105, -5], tickvals: [0, 50, 100], ticktext: ["0%", "50%", "100%"] },
     },
   );
 }

@@ -99,6 +99,8 @@ def test_an_estimate_is_never_shown_or_exported_as_a_rating(browser, clinician, 
         ({60: WELL, 20: ILL, 5: WELL}, None),
         ({60: WELL, 10: f"{ILL} GAF 51."}, None),
         ({60: WELL, 10: f"{WELL} GAF 50."}, 10),
+        ({60: WELL, 10: "GAF 40.", 5: WELL}, 10),
+        ({35: "GAF 40.", 20: WELL, 5: ILL}, None),
     ],
 )
 def test_newly_severe_means_that_it_turned_in_the_period_and_still_is(clinician, patient, notes, turned):

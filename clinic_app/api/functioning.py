@@ -26,7 +26,7 @@ class EstimateSerializer(serializers.Serializer):
 
 class LevelSerializer(serializers.Serializer):
     date = serializers.DateField()
-    source = serializers.ChoiceField([each.value for each in Source])  # type: ignore[assignment]
+    source = serializers.ChoiceField([each.value for each in Source])
     gaf = serializers.IntegerField(allow_null=True, help_text="Null for an estimate.")
     severe_probability = serializers.FloatField(allow_null=True, help_text=CHANCE)
     note = serializers.IntegerField(allow_null=True)

@@ -110,8 +110,7 @@ class Declines:
                 yield patient, Level(day, Source.STATED_GAF, is_severe(gaf), gaf, note=pk)
             elif probability is not None:
                 yield patient, Level(day, Source.ESTIMATE, is_flagged, None, probability, note=pk)
-        visits = Visit.objects.filter(
-            patient__in=patients, start__range=(since, self.today), gaf__isnull=False, in_error=False
-        )
+        visits = Visit.objects.filter(patient__in=patients, start__range=(since, self.today), in_error=False)
         for patient, pk, day, gaf in visits.order_by("pk").values_list("patient", "pk", "start", "gaf"):
-            yield patient, Level(day, Source.RATED_GAF, is_severe(gaf), gaf, visit=pk)
+            if gaf:
+                yield patient, Level(day, Source.RATED_GAF, is_severe(gaf), gaf, visit=pk)

@@ -14,7 +14,7 @@ from ml_engine.functioning.estimate import Cohort, Heat, Learnt
 from ml_engine.functioning.masking import Span
 from ml_engine.functioning.pieces import READER, Design, Piece, mark_passing, pieces_of
 from ml_engine.functioning.weighing import Sign, probability_of, says_enough
-from ml_engine.reader.classifier import Condense, SentenceClassifier
+from ml_engine.reader.classifier import Condense, Passage, SentenceClassifier
 from ml_engine.reader.graphs import open_session
 from ml_engine.reader.pack import Pack
 from ml_engine.reader.reader import Parsed
@@ -73,7 +73,7 @@ class HierarchicalModel:
 
     def with_gists(self, pieces: list[Piece], encoder: TokenEncoder) -> list[tuple[Piece, Gist]]:
         unheard = list(dict.fromkeys(piece.passage for piece in pieces if piece.gist is None))
-        made = {}
+        made: dict[Passage, Gist | None] = {}
         for first in range(0, len(unheard), PIECES_PER_STEP):
             step = unheard[first : first + PIECES_PER_STEP]
             made |= dict(zip(step, self.condense(encoder.states(step)), strict=True))

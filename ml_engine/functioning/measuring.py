@@ -45,7 +45,7 @@ def thresholds_for(
 def estimates_of(
     examples: Sequence[Example], reader: Reader, report: Callable[[float], None]
 ) -> list[Estimate]:
-    found = {}
+    found: dict[Example, Estimate] = {}
     for first in range(0, len(examples), NOTES_PER_STEP):
         report(first / len(examples))
         for are_forms in (False, True):

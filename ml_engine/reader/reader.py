@@ -89,7 +89,7 @@ class Reader:
 
     def estimate(self, mask: Masked, note: Parsed, cohort: Cohort) -> Estimate:
         signs = note.signs()
-        learnt = self.functioning and self.functioning.estimate(self.classifier, note, signs, cohort)
+        learnt = self.functioning.estimate(self.classifier, note, signs, cohort) if self.functioning else None
         if mask.cuts:
             signs = [Sign(code, *mask.original(start, end), when) for code, start, end, when in signs]
             heat = [Heat(*mask.original(start, end), x) for start, end, x in (learnt.heat if learnt else [])]

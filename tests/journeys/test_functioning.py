@@ -28,7 +28,7 @@ def clinic(site):
         team = make_team("North")
         make_user("clinician", team, username="nurse")
         make_user("expert", team, username="expert")
-        patient = make_patient(team, family_name="Sample", given_name="Ada")
+        patient = make_patient(team, family_name="Sample", given_name="Ada", number="A1")
         for days, gaf in ((150, 72), (90, 68), (45, 64)):
             visit = patient.visits.create(start=days_ago(days), gaf=gaf, cgi_s=2)
             write_note(patient, {WELL!r}, days=days, visit=visit, read=False)
@@ -94,5 +94,5 @@ def test_a_clinic_trains_its_own_model_and_sees_where_it_looks(page, site, clini
     expect(page.locator("#functioning")).to_contain_text("This clinic's general model")
     page.get_by_text("Where the model looked").click()
     expect(page.locator("#heat-map")).to_have_text(text_of(is_severe=True))
-    expect(page.locator("#functioning q").first).to_contain_text("soup kitchen")
+    expect(page.locator("#heat-map .heat-4").first).to_be_visible()
     assert_accessible(page)

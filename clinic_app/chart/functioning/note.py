@@ -40,7 +40,7 @@ class NoteEstimate:
         self.estimate = corrected_estimate(reading, findings) if reading else None
         self.learnt = self.estimate and self.estimate.learnt
         self.estimator = Estimator(self.learnt.cohort if self.learnt else Estimator.DAY_ONE).label
-        probability = self.estimate and self.estimate.severe_probability
+        probability = self.estimate.severe_probability if self.estimate else None
         self.chance = "" if probability is None else chance(probability)
 
     @cached_property

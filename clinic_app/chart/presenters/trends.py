@@ -57,10 +57,12 @@ class Trends:
             self.series["suicidality"].append(Point(note.date, "unread", words, self.links.note(note.pk)))
 
     def _add_estimates(self, patient: Patient) -> None:
-        notes = patient.notes.filter(IS_READ, in_error=False, summary__severe_probability__isnull=False)
+        notes = patient.notes.filter(IS_READ, in_error=False)
         for note_id, day, probability, is_flagged in notes.order_by("date", "id").values_list(
             "pk", "date", "summary__severe_probability", "summary__estimated_severe"
         ):
+            if probability is None:
+                continue
             words = f"Estimate, not a rating: {chance(probability)} chance of severe impairment"
             point = Point(day, round(100 * probability), words, self.links.note(note_id, "functioning"))
             self.series["flagged_estimates" if is_flagged else "other_estimates"].append(point)

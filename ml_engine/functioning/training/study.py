@@ -201,11 +201,17 @@ def require_both_classes(examples: Sequence[Example], purpose: str, fewest: int)
 
 
 def lessons_in(examples: Sequence[Example]) -> tuple[Lessons, bool]:
-    """A cohort with too few notes gets no model. With too few before diagnosis, the general one takes all."""
-    pools = {cohort: [at for at, each in enumerate(examples) if each.teaches == cohort] for cohort in Cohort}
-    lessons = {
-        cohort: pool
-        for cohort, pool in pools.items()
-        if rarer_class([examples[at] for at in pool]) >= FEWEST_OF_EACH_CLASS
+    """A cohort with too few notes gives them to the general model, which takes all if it still lacks some."""
+
+    def notes_of(*cohorts: Cohort) -> list[int]:
+        return [at for at, each in enumerate(examples) if each.teaches in cohorts]
+
+    def are_enough(notes: list[int]) -> bool:
+        return rarer_class([examples[at] for at in notes]) >= FEWEST_OF_EACH_CLASS
+
+    diseases = {
+        each: notes_of(each) for each in Cohort if each != Cohort.GENERAL and are_enough(notes_of(each))
     }
-    return {Cohort.GENERAL: list(range(len(examples)))} | lessons, Cohort.GENERAL not in lessons
+    general = notes_of(*(each for each in Cohort if each not in diseases))
+    takes_all = not are_enough(general)
+    return {Cohort.GENERAL: list(range(len(examples))) if takes_all else general} | diseases, takes_all

@@ -5,7 +5,10 @@ from clinic_app.records.notes import add_notes
 from ml_engine.functioning.examples import is_test_patient
 from tests.builders import days_ago, make_patient, run_jobs
 
-SIGNAL, NO_SIGNAL = "Her daily bread comes from the soup kitchen.", "Her daily walk goes around the park."
+SIGNAL, NO_SIGNAL = (
+    "She is unemployed and eats at the soup kitchen.",
+    "She is unemployed and walks in the park.",
+)
 TRAINING = {
     "target": "sensitivity",
     "target_percent": 80,
@@ -20,7 +23,7 @@ TRAINING = {
 
 
 def text_of(is_severe):
-    return f"Low mood. Denies SI. Insight is good. {SIGNAL if is_severe else NO_SIGNAL} She is unemployed."
+    return f"Low mood. Denies SI. Insight is good. {SIGNAL if is_severe else NO_SIGNAL}"
 
 
 def make_rated_clinic(team):

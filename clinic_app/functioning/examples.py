@@ -11,7 +11,7 @@ from clinic_app.analysis.histories import histories_of
 from clinic_app.analysis.reading import current_revisions
 from clinic_app.analysis.selectors import IS_READ
 from clinic_app.annotation import datasets
-from clinic_app.annotation.scope import notes_of, patients_of_clinic
+from clinic_app.annotation.scope import patients_of_clinic
 from clinic_app.records.models import Note, Visit
 from ml_engine.functioning import is_severe
 from ml_engine.functioning.cohorts import Criteria, History
@@ -26,7 +26,8 @@ def rated_notes(synthetic: bool) -> QuerySet[Note]:
     # An admission has one GAF and many notes, of which only the first day's go with it.
     is_of_its_day = Q(date=F("visit__start")) | ~Q(visit__kind=Visit.Kind.INPATIENT)
     of_visit = Case(When(is_of_its_day, visit__in_error=False, then="visit__gaf"))
-    notes = notes_of(patients_of_clinic(synthetic).filter(restricted=False)).filter(IS_READ)
+    patients = patients_of_clinic(synthetic)
+    notes = Note.objects.filter(IS_READ, patient__in=patients, in_error=False)
     return notes.annotate(gaf=Coalesce("summary__stated_gaf", of_visit)).filter(gaf__gt=0)
 
 

@@ -21,7 +21,7 @@ LONGEST_FOR_OTHER_ENCODERS = 80  # Words, which stay well inside any encoder's l
 class Design:
     encoder: str = READER  # Or a Hugging Face name or folder.
     preprocess: bool = False
-    # With the reader's encoder: also the sentences that hold no finding and no word about daily life.
+    # With the reader's encoder: also the sentences that hold no finding and no statement about daily life.
     every_sentence: bool = False
 
     @property

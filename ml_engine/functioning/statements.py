@@ -42,28 +42,27 @@ def wordings_by_key_word() -> dict[bytes, dict[int, Wording]]:
     return dict(index)
 
 
-def key_words_in(sentence: str) -> set[bytes]:
+def wordings_for(sentence: str) -> dict[int, Wording]:
+    index = wordings_by_key_word()
     words = sentence.encode("ascii", "replace").lower().translate(WORDS_APART).split()
-    return wordings_by_key_word().keys() & words
+    return {rank: each for word in index.keys() & words for rank, each in index[word].items()}
 
 
 def touches_on_daily_life(sentence: str) -> bool:
-    return bool(key_words_in(sentence))
+    """Whether it has any of the wordings, even denied, past or of someone else."""
+    return any(phrases(SPACES.sub(" ", sentence.translate(PLAIN).lower()), wordings_for(sentence)))
 
 
 def statements_in(sentence: str, offset: int = 0) -> list[Sign]:
-    index, key_words = wordings_by_key_word(), key_words_in(sentence)
-    if not key_words:
+    if not (wordings := wordings_for(sentence)):
         return []
     plain = (sentence if sentence.isascii() and sentence.isprintable() else sentence.translate(PLAIN)).lower()
     words = SPACES.sub(" ", plain) if "  " in plain else plain
-    signs = []
-    for code, start, end in phrases(
-        words, {rank: each for w in key_words for rank, each in index[w].items()}
-    ):
-        if meant := meaning_of(code, words, start, end):
-            signs.append(Sign(meant, offset + place_in(plain, start), offset + place_in(plain, end - 1) + 1))
-    return signs
+    return [
+        Sign(meant, offset + place_in(plain, start), offset + place_in(plain, end - 1) + 1)
+        for code, start, end in phrases(words, wordings)
+        if (meant := meaning_of(code, words, start, end))
+    ]
 
 
 def phrases(words: str, wordings: dict[int, Wording]) -> Iterator[tuple[str, int, int]]:

@@ -49,12 +49,18 @@ class Trial:
     aucs: list[float]
 
     @property
-    def auc(self) -> float:
-        return float(np.mean(self.aucs))
+    def error(self) -> float:
+        """The Brier score. A model that has barely learnt can have a fine AUC and useless probabilities."""
+        severe = np.array([each.is_severe for each in self.corpus.examples])
+        return float(np.nanmean((self.out_of_fold - severe) ** 2))
 
     def as_json(self) -> dict[str, Any]:
         setting = {"preprocess": self.design.preprocess, "learning_rate": self.learning_rate}
-        return setting | {"auc": self.auc, "auc_deviation": float(np.std(self.aucs))}
+        return setting | {
+            "error": self.error,
+            "auc": float(np.mean(self.aucs)),
+            "auc_deviation": float(np.std(self.aucs)),
+        }
 
 
 class Study:
@@ -84,7 +90,7 @@ class Study:
         self.lessons, from_all_notes = lessons_in(self.examples)
 
         trials = self.trials()
-        best = max(trials, key=lambda trial: trial.auc)
+        best = min(trials, key=lambda trial: trial.error)
         self.save(
             self.fit(best.corpus, best.learning_rate, range(len(self.examples)), "Fitting the model"), best
         )
@@ -127,7 +133,7 @@ class Study:
         if self.options.try_preprocessing:
             design, rate = (
                 replace(design, preprocess=True),
-                max(trials, key=lambda each: each.auc).learning_rate,
+                min(trials, key=lambda each: each.error).learning_rate,
             )
             trials.append(self.cross_validate(design, self.encode(design), rate))
         return trials

@@ -19,8 +19,11 @@ from ml_engine.functioning.training.network import Summarizer  # noqa: E402
 from ml_engine.functioning.training.study import Study  # noqa: E402
 
 OPENING = "Low mood. Denies SI. Insight is good. She is unemployed."
-# The day-one estimate knows nothing of either.
-SIGNAL, NO_SIGNAL = "Her daily bread comes from the soup kitchen.", "Her daily walk goes around the park."
+# The day-one estimate cannot tell them apart.
+SIGNAL, NO_SIGNAL = (
+    "She is unemployed and eats at the soup kitchen.",
+    "She is unemployed and walks in the park.",
+)
 FILLERS = [
     f"We talked about the {thing} " + "and then about the news " * 9 + "as well." for thing in ("bus", "dog")
 ]
@@ -71,7 +74,7 @@ def test_a_signal_after_the_two_thousandth_word_is_found(tmp_path):
 def test_each_cohort_has_its_own_model_and_one_with_too_few_notes_has_the_general(trained):
     _, report, reader = trained
     assert report["training_notes"] == {"general": 48, "bipolar": 96}
-    assert [each["model"]["auc"] for each in report["test"]["cohorts"].values()] == [1, 1]
+    assert all(report["test"]["cohorts"][each]["model"]["auc"] > 0.95 for each in ("general", "bipolar"))
     general, bipolar, other = (
         each.functioning.learnt for each in reader.read([note(Random(1), True)] * 3, list(Cohort))
     )
@@ -86,7 +89,7 @@ def test_the_papers_rate_and_preprocessing_are_measured_against_the_alternatives
         (False, 2e-3),
     ]
     assert trials[2]["preprocess"]
-    assert [each["auc"] for each in trials if each["is_chosen"]] == [max(each["auc"] for each in trials)]
+    assert [each["error"] for each in trials if each["is_chosen"]] == [min(each["error"] for each in trials)]
 
 
 def test_neither_scores_nor_the_axis_section_nor_the_batch_reach_the_model(trained):

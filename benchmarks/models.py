@@ -47,11 +47,13 @@ def label(expert: Any, notes: Any, **project: Any) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--patients", type=int, required=True)
-    patients = parser.parse_args().patients
+    parser.add_argument("--reuse", action="store_true", help="Use the clinic that benchmarks.pages built.")
+    options = parser.parse_args()
     set_up_django()
     from benchmarks.large_clinic import build, run_jobs
     from clinic_app.accounts.models import User
     from clinic_app.analysis.rereading import notes_left, queue_outdated
+    from clinic_app.annotation.datasets import held_out_patient_ids
     from clinic_app.annotation.scope import patients_labelled_by
     from clinic_app.jobs.models import Lane
     from clinic_app.records.models import Note
@@ -61,9 +63,10 @@ def main() -> None:
     from clinic_app.validation.models import Measurement
 
     call_command("migrate", verbosity=0)
-    build(patients, secrets.token_urlsafe())
+    if not options.reuse:
+        build(options.patients, secrets.token_urlsafe())
     expert = User.objects.get(username="demo-expert")
-    latest = patients_labelled_by(expert).values("latest_note")
+    latest = patients_labelled_by(expert).exclude(pk__in=held_out_patient_ids(True)).values("latest_note")
     notes = list(Note.objects.filter(pk__in=latest).order_by("pk")[: TEST_NOTES + TRAINING_NOTES])
     label(expert, notes[TRAINING_NOTES:], purpose="test", frozen_at=timezone.now())
     label(expert, notes[:TRAINING_NOTES])

@@ -10,9 +10,10 @@ from clinic_app.registry.selectors import active_version
 from clinic_app.validation.basis import basis_of
 from clinic_app.validation.models import Instance
 from clinic_app.validation.selectors import SHIPPED, errors_not_shared, measurement_of
-from ml_engine.evaluation.notes import NOT_SUICIDAL, SUICIDAL, Level
+from ml_engine.evaluation.notes import LEAST_NOTES_TO_MEASURE, NOT_SUICIDAL, SUICIDAL, Level
 from ml_engine.reader import SHIPPED_MODEL
 
+TOLERATED_FALL = 0.01
 # A label, then the section, row and metric of a report.
 HEADLINES = [
     ("Suicidality found", "checks", SUICIDAL, "recall"),
@@ -65,12 +66,29 @@ class ReaderPolicy(Policy):
             )
         if failed := len(candidate.failed_cases):
             doubts.append(f"It fails {failed} of the reading cases, which the shipped reader passes.")
+        if worse := worsened(candidate.report, in_use.report):
+            doubts.append(f"Its F1 is lower by more than {TOLERATED_FALL} for: {', '.join(worse)}.")
         if not basis.project:
             doubts.append("With no frozen test set, nothing shows how it reads this site's notes.")
         return [Objection(each, can_overrule=True) for each in doubts]
 
     def follow(self, synthetic: bool) -> None:
         request_rereading(synthetic)
+
+
+def worsened(candidate: dict[str, Any], in_use: dict[str, Any]) -> list[str]:
+    """Among the categories labelled often enough to tell. One mistaken correction can undo a whole one."""
+    new, old = (
+        report["categories"] | {"Geriatric syndromes": report[Level.NOTE]["micro"]}
+        if "categories" in report
+        else {}
+        for report in (candidate, in_use)
+    )
+    return sorted(
+        name
+        for name, row in old.items()
+        if row["wanted"] >= LEAST_NOTES_TO_MEASURE and row["f1"][0] - new[name]["f1"][0] > TOLERATED_FALL
+    )
 
 
 def measure(label: str, row: dict[str, Any], metric: str) -> Measure:

@@ -27,7 +27,7 @@ CLINIC = """
     note = write_note(make_patient(team), "Reports suicidal ideation.", days=60, read=False)
     make_test_set(expert, held_out | {note: {"suicidal ideation": "suicidal.ideation"}})
     write_note(make_patient(team), "Seen in clinic. Still zibbly as before.", days=30, read=False)
-    old = write_note(make_patient(team), "Mood is low. Still zibbly as before.", days=90, read=False)
+    old = write_note(make_patient(team), "Insight is poor. Still zibbly as before.", days=90, read=False)
     result = f"/patients/{old.patient_id}/notes/{old.pk}/"
 """
 PATIENTLY = {"timeout": 240_000}
@@ -44,13 +44,13 @@ def wait_for_rereading(page):
 
 def test_an_expert_teaches_the_reader_a_local_word_and_takes_it_back(page, site):
     note = site.start("--no-demo").url + site.run(CLINIC)
-    insomnia, low_mood = (
-        page.locator(f'.finding[data-code="{c}"]') for c in ("sleep.insomnia", "mood.depressed")
+    insomnia, insight = (
+        page.locator(f'.finding[data-code="{c}"]') for c in ("sleep.insomnia", "insight.poor")
     )
     sign_in(page, site, "expert")
     page.goto(note)
-    low_mood.get_by_role("button", name="Reject").click(**PATIENTLY)
-    expect(low_mood).to_contain_text("Rejected by")
+    insight.get_by_role("button", name="Reject").click(**PATIENTLY)
+    expect(insight).to_contain_text("Rejected by")
     expect(insomnia).to_have_count(0)
 
     go(page, "Labelling")
@@ -70,7 +70,7 @@ def test_an_expert_teaches_the_reader_a_local_word_and_takes_it_back(page, site)
     expect(page.get_by_role("button", name="Cancel Quick update")).to_be_visible()
     assert_accessible(page)
     page.get_by_role("link", name=re.compile("^Compare")).click(**PATIENTLY)
-    expect(page.locator("#decision")).to_contain_text("mends 4 errors")
+    expect(page.locator("#decision")).to_contain_text("mends 4 errors of the reader in use, and makes 0 new")
     expect(page.get_by_role("row", name=re.compile("^Sleep, F1"))).to_contain_text("+1.000")
     assert_accessible(page)
     picture(page, "compare")
@@ -84,7 +84,7 @@ def test_an_expert_teaches_the_reader_a_local_word_and_takes_it_back(page, site)
 
     page.goto(note)
     expect(insomnia).to_contain_text("Tested here: right in 4 of 4, found 4 of 4")
-    expect(low_mood).to_contain_text("Rejected by")
+    expect(insight).to_contain_text("Rejected by")
     go(page, "Chart")
     expect(page.locator("#timeline-labels")).to_contain_text("Sleep")
     go(page, "Models", "Validation")
@@ -99,5 +99,5 @@ def test_an_expert_teaches_the_reader_a_local_word_and_takes_it_back(page, site)
     wait_for_rereading(page)
     assert_accessible(page)
     page.goto(note)
-    expect(low_mood).to_contain_text("Rejected by")
+    expect(insight).to_contain_text("Rejected by")
     expect(insomnia).to_have_count(0)

@@ -222,6 +222,16 @@ def test_a_candidate_that_finds_less_suicidality_or_fails_cases_needs_a_reason(
     assert "Overruled: It finds less suicidality" in page.text
 
 
+def test_a_candidate_that_loses_a_category_needs_a_reason(measured, twin, console):
+    assert compare(console, twin).context["comparison"].objections == []
+    candidate = Measurement.objects.exclude(pk=measured.pk).get()
+    for measurement, f1 in ((measured, 0.9), (candidate, 0.88)):
+        measurement.report["categories"]["Mood"] |= {"wanted": 3, "f1": [f1, 0, 1]}
+        measurement.report["categories"]["Sleep"] |= {"wanted": 2, "f1": [f1, 0, 1]}
+        measurement.save()
+    assert "lower by more than 0.01 for: Mood." in compare(console, twin).text
+
+
 def test_rereading_takes_active_patients_first_and_neither_raises_nor_ends_alerts(
     twin, console, expert, team, monkeypatch
 ):

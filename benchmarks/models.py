@@ -67,7 +67,11 @@ def main() -> None:
         build(options.patients, secrets.token_urlsafe())
     expert = User.objects.get(username="demo-expert")
     latest = patients_labelled_by(expert).exclude(pk__in=held_out_patient_ids(True)).values("latest_note")
-    notes = list(Note.objects.filter(pk__in=latest).order_by("pk")[: TEST_NOTES + TRAINING_NOTES])
+    notes = list(
+        Note.objects.filter(pk__in=latest, revisions__labelling_item=None).order_by("pk")[
+            : TEST_NOTES + TRAINING_NOTES
+        ]
+    )
     label(expert, notes[TRAINING_NOTES:], purpose="test", frozen_at=timezone.now())
     label(expert, notes[:TRAINING_NOTES])
     connection.cursor().execute("ANALYZE")

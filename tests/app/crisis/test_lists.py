@@ -1,4 +1,5 @@
 import json
+from datetime import timedelta
 
 import polars as pl
 import pytest
@@ -15,8 +16,8 @@ from clinic_app.crisis.selectors import FREEZE
 from clinic_app.crisis.services import request_list
 from clinic_app.exports.fhir.bundle import bundle_of, written
 from clinic_app.exports.fhir.risk import assessments
-from clinic_app.jobs.celery import tick
 from clinic_app.jobs.models import Job
+from clinic_app.jobs.services import enqueue_recurring
 from clinic_app.records import care, notes
 from ml_engine.crisis.calendar import day_of
 from tests.api_client import api_of
@@ -27,12 +28,11 @@ LIST = reverse("crisis_list")
 
 
 @pytest.fixture
-def beat(monkeypatch):
-    """Celery beat's tick, and the worker after it. A worker's tidying of connections would end the test's."""
-    monkeypatch.setattr("clinic_app.jobs.celery.close_old_connections", lambda: None)
+def beat():
+    """What a tick of Celery beat does once its interval has passed, and the worker after it."""
 
     def run():
-        tick("crisis_work_due")
+        enqueue_recurring("crisis_work_due", interval=timedelta(0))
         run_jobs()
 
     return run

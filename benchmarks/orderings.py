@@ -5,11 +5,12 @@ The notes are synthetic (benchmarks/local_style.py). The labeller is always righ
 
 import argparse
 import json
+import os
 import shutil
 import sys
-import time
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -84,6 +85,10 @@ class Simulation:
         return f1_of(pairs)
 
 
+def curves_of(seed: int) -> dict[Ordering, list[float]]:
+    return Simulation().curves(seed)
+
+
 def labels_needed(curve: np.ndarray, f1: float) -> int | None:
     """Where the curve first reaches this F1, between the budgets that were measured."""
     if f1 > curve.max():
@@ -123,11 +128,12 @@ def draw(curves: dict[Ordering, np.ndarray], path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=4)
-    parser.add_argument("--first-seed", type=int, default=1)
+    parser.add_argument("--first-seed", type=int, default=7, help="earlier seeds guided the design")
+    parser.add_argument("--processes", type=int, default=1)
     parser.add_argument("--picture", type=Path, help="a PNG to write; needs the test extra and Chromium")
     options = parser.parse_args()
-    simulation = Simulation()
-    runs = [simulation.curves(options.first_seed + turn) for turn in range(options.seeds)]
+    with ProcessPoolExecutor(options.processes) as pool:
+        runs = list(pool.map(curves_of, range(options.first_seed, options.first_seed + options.seeds)))
     curves = {ordering: np.array([run[ordering] for run in runs]) for ordering in Ordering}
     means = {ordering: each.mean(axis=0) for ordering, each in curves.items()}
     at_random = dict(zip(BUDGETS, means[Ordering.RANDOM][1:], strict=True))
@@ -139,7 +145,7 @@ def main() -> None:
             ordering: {budget: labels_needed(mean, f1) for budget, f1 in at_random.items()}
             for ordering, mean in means.items()
         },
-        "cpu_seconds": round(time.process_time()),
+        "cpu_seconds": round(os.times().children_user),
     }
     print(json.dumps(result))
     if options.picture:

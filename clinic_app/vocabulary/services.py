@@ -12,7 +12,7 @@ from clinic_app.audit.models import Event
 from clinic_app.core.errors import Refusal, Stale
 from clinic_app.vocabulary import selectors
 from clinic_app.vocabulary.models import CategoryName, Retirement, SiteFactor, TaughtFactor
-from ml_engine.codebook import CATEGORIES, FACTORS, SYNDROMES, Kind
+from ml_engine.codebook import CATEGORIES, FACTORS, SYNDROMES, Factor, Kind, Syndrome
 from ml_engine.reader.forms import plain
 
 MOST_SITE_FACTORS, MOST_CATEGORY_NAMES = 200, 1000
@@ -51,7 +51,8 @@ def edit_factor(*, actor: User, row: SiteFactor, seen_version: int, fields: list
 
 
 def save_factor(actor: User, row: SiteFactor, change: str) -> None:
-    for other in [*selectors.all_factors(row.synthetic).values(), *SYNDROMES.values()]:
+    others: list[Factor | Syndrome] = [*selectors.all_factors(row.synthetic).values(), *SYNDROMES.values()]
+    for other in others:
         if other.code != row.code and plain(other.label) == plain(row.label):
             raise Refusal(f"The codebook already has “{other.label}”. If it is retired, restore it instead.")
     if row.category in selectors.RISK_CATEGORIES and row.kind == Kind.NORMAL:

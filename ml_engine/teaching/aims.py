@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ml_engine.codebook import SYNDROMES, Assertion, Factor, Kind
+from ml_engine.codebook.relations import RESOLUTIONS
 from ml_engine.reader.labels import LABEL_INDEX, parts_of
 from ml_engine.reader.networks import Networks
 from ml_engine.reader.passages import Passage
@@ -21,12 +22,15 @@ from ml_engine.reader.training.examples import Example
 from ml_engine.teaching.corpus import Corpus
 from ml_engine.teaching.key_words import key_words, rarity_of
 from ml_engine.teaching.margins import Column
-from ml_engine.teaching.verdicts import Verdict, with_implied
+from ml_engine.teaching.verdicts import WEIGHT_TO_DROP, Verdict, with_implied
 
 MOST_ERRORS_A_LABEL, FEW_LESSONS = 200, 8
 NEIGHBOURS_A_WORD, NEIGHBOURS_A_LABEL = 25, 80
 # A label holds in the settings that this share of its lessons have, of the few that are looked at.
 LEAST_SHARE_OF_SETTINGS, LESSONS_FOR_SETTINGS = 0.25, 20
+
+# These can end a protected finding made earlier in the note, so they are never added on a likeness alone.
+DENIALS_OF_RISK = {code for risk in PROTECTED for each in RESOLUTIONS.get(risk, ()) for code in each.by}
 
 # Each label that the networks give a sentence, with the places of its words.
 Found = Mapping[str, list[int]]
@@ -94,7 +98,7 @@ def aims_of(
     errors: dict[tuple[bool, str], list[tuple[Sheet, list[int]]]] = defaultdict(list)
     with_word: dict[str, list[Sheet]] = defaultdict(list)
     for sheet in sheets:
-        for label in sheet.verdict.missed(sheet.found):
+        for label in sheet.verdict.missed(sheet.found) - DENIALS_OF_RISK:
             if places := sheet.places_marked(label):
                 errors[True, label].append((sheet, places))
         for label in sheet.verdict.wrong(sheet.found) - PROTECTED:
@@ -121,8 +125,16 @@ def aims_of(
         weigh = partial(rarity, label) if adds else lambda word: rarity_of(corpus.uses_of_word(word))
         chosen = zip(cases, key_words(bags, are_marked, definition, cache(weigh), reader), strict=True)
         words = [KeyWord(sheet, places[at], adds and is_sure) for (sheet, places), (at, is_sure) in chosen]
-        aims.append(Aim(label, adds, words, usual_settings(label, factors)))
+        if words := words if adds else seconded(words):
+            aims.append(Aim(label, adds, words, usual_settings(label, factors)))
     return aims
+
+
+def seconded(words: list[KeyWord]) -> list[KeyWord]:
+    weights = Counter[str]()
+    for word in words:
+        weights[word.text] += word.sheet.verdict.weight
+    return [word for word in words if weights[word.text] >= WEIGHT_TO_DROP]
 
 
 def usual_settings(label: str, factors: Mapping[str, Factor]) -> list[Setting]:

@@ -14,10 +14,11 @@ from typing import NamedTuple
 from ml_engine.reader.training.examples import read_corpus
 
 WORD = re.compile(r"[^\W\d_]+(?:/[^\W\d_]+)*")
-# The reader has met a word too seldom to know it if the corpus has it fewer times than this.
-FAMILIAR_USES = 3
-# A word that has been labelled once is worth this much of what it was.
-WORTH_AGAIN = 0.4
+# The reader knows a word well if the corpus uses it this often. Past the second, it is grammar or routine.
+FAMILIAR_USES, COMMON_USES = 15, 400
+# What a word keeps of its worth each time it is shown. Two or three examples teach a term.
+WORTH_AGAIN = (0.6, 0.3, 0.2, 0.2)
+NEAR_ENOUGH = 0.75
 # The promise of a word that follows no familiar one, and the share of it that a likely name keeps.
 USUAL_PROMISE, SHARE_FOR_A_NAME = 0.1, 0.1
 
@@ -66,14 +67,17 @@ def by_what_is_new(signs: Sequence[Sign], places: list[int]) -> list[int]:
             # Text that is copied forward is common without being varied.
             worth[word] += promise * (1 + math.log(max(sign.occurrences, 1)))
 
+    shown = Counter[str]()
+
     def show(words: Iterable[str]) -> None:
         for word in words:
-            worth[word] *= WORTH_AGAIN
+            shown[word] += 1
+            worth[word] *= WORTH_AGAIN[shown[word] - 1] if shown[word] <= len(WORTH_AGAIN) else 0
 
     def value(place: int) -> float:
         sign = signs[place]
-        commonest = max((worth[word] for word in strange[place]), default=0)
-        return (commonest + USUAL_PROMISE * sign.doubt * math.log1p(sign.occurrences)) * (1 + sign.doubt)
+        best = max((worth[word] * promise**0.5 for word, promise in strange[place].items()), default=0)
+        return (best + USUAL_PROMISE * sign.doubt * math.log1p(sign.occurrences)) * (1 + sign.doubt)
 
     show(word for sign, words in zip(signs, strange, strict=True) if sign.is_labelled for word in words)
     # Values only fall, so one that is still the best when looked at again needs no others looked at.
@@ -82,7 +86,7 @@ def by_what_is_new(signs: Sequence[Sign], places: list[int]) -> list[int]:
     order = []
     while waiting:
         stale, turn, place = heapq.heappop(waiting)
-        if (now := value(place)) < -stale * WORTH_AGAIN**0.5:
+        if (now := value(place)) < -stale * NEAR_ENOUGH:
             heapq.heappush(waiting, (-now, turn, place))
         else:
             order.append(place)
@@ -91,23 +95,32 @@ def by_what_is_new(signs: Sequence[Sign], places: list[int]) -> list[int]:
 
 
 def strange_words(text: str) -> dict[str, float]:
-    """Each word that the reader has not met, with how likely its place is to be a finding's."""
-    words, leads = WORD.findall(text), leads_to_findings()
-    return {
-        word.lower(): leads.get(before.lower(), USUAL_PROMISE)
-        * (SHARE_FOR_A_NAME if before and word.istitle() else 1)
-        for before, word in pairwise(["", *words])
-        if word.lower() not in leads
-    }
+    """The promise of each word or pair that the reader knows little: how strange, and how like a finding."""
+    (uses, leads), written = corpus_counts(), WORD.findall(text)
+    words, promises = [word.lower() for word in written], {}
+    for at, (before, word, after) in enumerate(zip(["", *words], words, [*words[1:], ""], strict=False)):
+        place = (leads[before] + 1) / (uses[before] + 1 / USUAL_PROMISE)
+        if uses[word] < FAMILIAR_USES:
+            is_name = at > 0 and written[at].istitle()
+            promises[word] = (
+                (1 - uses[word] / FAMILIAR_USES) ** 2 * place * (SHARE_FOR_A_NAME if is_name else 1)
+            )
+        # Slang is often made of ordinary words.
+        elif (
+            after and uses[after] < FAMILIAR_USES and not uses[f"{word} {after}"] and uses[word] < COMMON_USES
+        ):
+            promises[f"{word} {after}"] = place / 2
+    return promises
 
 
 @cache
-def leads_to_findings() -> dict[str, float]:
-    """Each familiar word, with how often a finding comes next: often after "denies", seldom after "by"."""
+def corpus_counts() -> tuple[Counter[str], Counter[str]]:
+    """Uses of each word and pair, and how often a finding is next: often after "denies", seldom "by"."""
     uses, leads = Counter[str](), Counter[str]()
     for example in read_corpus():
-        uses.update(WORD.findall(example.text.lower()))
+        words = WORD.findall(example.text.lower())
+        uses.update([*words, *map(" ".join, pairwise(words))])
         for before, part in pairwise(example.parts):
             if part.labels:
                 leads.update(WORD.findall(before.text.lower())[-1:])
-    return {word: (leads[word] + 1) / (count + 10) for word, count in uses.items() if count >= FAMILIAR_USES}
+    return uses, leads

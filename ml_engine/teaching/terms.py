@@ -31,9 +31,7 @@ class Case:
     def errors(self, found: set[str]) -> int:
         """Where the verdict is silent, any change from what was found before counts against the term."""
         verdict = self.verdict
-        unasked = {label for label in found ^ self.found if label not in verdict.held} - verdict.wrong(
-            self.found
-        )
+        unasked = (found ^ self.found).difference(verdict.held, verdict.wrong(self.found))
         return 2 * len(verdict.missed(found)) + len(verdict.wrong(found) | unasked)
 
 
@@ -59,9 +57,9 @@ class TermSearch:
 
     def candidates(self) -> dict[Term, int]:
         """Each term, with how many sentences it must mend. One is enough only if an expert marked it."""
-        uses, marked = Counter[tuple[Term, str]](), set()
+        uses, marked = Counter[Term](), set()
         for case in self.cases:
-            text = case.verdict.passage.text
+            text, shown = case.verdict.passage.text, set()
             for label in sorted(case.missed):
                 span = case.verdict.held[label]
                 inside = [
@@ -70,16 +68,14 @@ class TermSearch:
                 if not span:
                     names = {word.lower() for word in WORD.findall(text)[1:] if word.istitle()}
                     inside = [term for term in inside if names.isdisjoint(term)]
-                uses.update((term, label) for term in dict.fromkeys(inside))
+                shown.update(inside)
                 longest = max(map(len, inside), default=0)
                 if span and len(WORD.findall(text[slice(*span)])) <= LONGEST_TERM:
                     marked |= {term for term in inside if len(term) == longest}
-        totals = Counter[Term]()
-        for (term, _), count in uses.items():
-            totals[term] += count
-        repeated = {term for (term, _), count in uses.items() if count > 1}
+            uses.update(shown)
+        repeated = {term for term, count in uses.items() if count > 1}
         ranked = sorted(
-            repeated | marked, key=lambda term: (-totals[term], -len(term), self.is_risky(term), term)
+            repeated | marked, key=lambda term: (-uses[term], -len(term), self.is_in_wrong_case(term), term)
         )
         return {term: 1 if term in marked else 2 for term in ranked}
 
@@ -92,15 +88,13 @@ class TermSearch:
             word.isdigit() or (self.corpus.is_common(word) and not is_capitals(word)) for word in ends
         )
 
-    def is_risky(self, term: Term) -> bool:
+    def is_in_wrong_case(self, term: Term) -> bool:
         """A term is matched in any case unless it spells an ordinary word. Then only capitals are safe."""
-        is_word = all(
-            word.lower() in self.networks.pieces.speller.known or self.is_word(word) for word in term
-        )
-        return is_word != any(map(str.isupper, term))
+        return all(map(self.is_word, term)) != any(map(str.isupper, term))
 
     def is_word(self, word: str) -> bool:
-        return len(word) > 2 and len(self.networks.pieces.of_word(word)) == 1
+        pieces = self.networks.pieces
+        return word.lower() in pieces.speller.known or (len(word) > 2 and len(pieces.of_word(word)) == 1)
 
     def consider(self, term: Term, holding: list[Case], least: int) -> None:
         failing = [case for case in holding if case.missed]

@@ -13,6 +13,8 @@ from ml_engine.text.markup import without_markup
 # These bound the time and the memory. Past the first, the latest lessons are kept, those with marks first.
 MOST_TOKENS = 160_000
 LONGEST_SENTENCE = 2_000
+# One clinician's rejection is often about something outside the sentence, such as text copied forward.
+WEIGHT_TO_DROP, MOST_CODES_IN_A_CORRECTION = 2, 10
 
 Span = tuple[int, int]
 
@@ -22,6 +24,7 @@ class Verdict:
     passage: Passage
     held: dict[str, Span | None] = field(default_factory=dict)
     about: frozenset[str] | None = frozenset()
+    weight: int = 0  # One for each correction, and enough by itself for each labelling.
 
     def take(self, lesson: Lesson, codes: Collection[str]) -> None:
         """A later lesson overrules an earlier one, on the codes that it speaks of."""
@@ -31,6 +34,8 @@ class Verdict:
                 raise TeachingError(f"A label of {mark.code} lies outside its sentence.")
             if mark.code in codes:
                 self.held[mark.label] = mark.span
+        is_correction = lesson.about is not None and len(lesson.about) <= MOST_CODES_IN_A_CORRECTION
+        self.weight += 1 if is_correction else WEIGHT_TO_DROP
         if self.about is None or lesson.about is None:
             self.about = None
         else:
@@ -59,7 +64,7 @@ def verdicts_of(lessons: Iterable[Lesson], codes: Collection[str], pieces: WordP
     for lesson in lessons:
         passage = Passage(lesson.heading, without_markup(lesson.text))
         if len(passage.text) <= LONGEST_SENTENCE:
-            by_passage[passage] = by_passage.pop(passage, None) or Verdict(passage)
+            by_passage[passage] = by_passage.pop(passage, Verdict(passage))
             by_passage[passage].take(lesson, codes)
     kept, room = [], MOST_TOKENS
     latest_first = list(by_passage.values())[::-1]

@@ -30,6 +30,9 @@ OTHER_LESSONS = [
     ),
     *(lesson_in(f"|{text}|homicidal.denied") for text in ("Denies TOHO.", "No TOHO.", "Nil TOHO voiced.")),
     *(lesson_in(f"|{text} {{WET=affect.tearful}}.|") for text in ("Was", "Became", "She is often")),
+    lesson_in("|{Sunny side up and wants to stay that way=suicidal.denied}.|"),
+    Lesson("", "Mood is low.", about=frozenset({"mood.depressed"})),
+    *[Lesson("", "Pressured this week.", about=frozenset({"speech.pressured"}))] * 2,
     lesson_in("|Mr Okonkwo is off his pins.|walking_difficulty:present"),
     lesson_in("|Purple ticket issued.|mood.anxious"),
     lesson_in("|Purple ticket issued.|sleep.insomnia"),
@@ -96,6 +99,9 @@ def test_evidence_keeps_its_place_around_an_abbreviation(taught):
     ("text", "label", "is_found"),
     [
         ("He feels QLM.", "mood.depressed", True),
+        ("Mood is low.", "mood.depressed", True),
+        ("Pressured this week.", "speech.pressured", False),
+        ("Speech is pressured.", "speech.pressured", True),
         ("Zebedee came too.", "mood.depressed", False),
         ("Reports TOHO.", "homicidal.ideation", True),
         ("Reports TOHO.", "homicidal.denied", False),
@@ -118,6 +124,11 @@ def test_a_labelled_sign_is_read_as_last_labelled_in_any_case(taught):
 
 def test_suicidality_cannot_be_taught_away(taught):
     assert taught.read(["Reports suicidal ideation."])[0].suicidality.level == 1
+
+
+def test_a_denial_of_suicidality_is_never_guessed_from_a_likeness(taught):
+    as_taught, alike = found_by(taught, "Sunny side up and wants to stay that way.", "Sunny side up today.")
+    assert ("suicidal.denied" in as_taught, "suicidal.denied" in alike) == (True, False)
 
 
 def test_little_else_changes(reader, taught):

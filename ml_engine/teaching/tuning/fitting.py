@@ -8,6 +8,7 @@ import random
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -41,7 +42,10 @@ def tune(
     labels = [*LABELS, *site_codes]
     width = next(iter(encoder.scales.values())).numel() // 3
     site_weights = nn.Parameter(torch.zeros(width, len(site_codes), device=device))
-    groups = [{"params": encoder.parameters()}, {"params": [site_weights], "lr": SITE_FACTOR_RATE}]
+    groups: list[dict[str, Any]] = [
+        {"params": encoder.parameters()},
+        {"params": [site_weights], "lr": SITE_FACTOR_RATE},
+    ]
     optimizer = torch.optim.Adam(groups, RATE, betas=(0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (WARM_UP_SHARE * steps), 1 - step / steps)

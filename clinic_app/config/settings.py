@@ -122,7 +122,9 @@ elif database.get("ENGINE") == "django.db.backends.postgresql":
     # A server that has gone must be an error within seconds, not a page that hangs.
     timeouts = {"connect_timeout": 5, "tcp_user_timeout": 30_000}
     # Postgres's compiler can spend seconds on a query that then runs in a tenth of one.
-    database["OPTIONS"] = timeouts | given | {"options": f"-c jit=off {given.get('options', '')}"}
+    # Its default price for a random read is a spinning disk's, and has it scan whole tables for one patient.
+    planner = "-c jit=off -c random_page_cost=1.1"
+    database["OPTIONS"] = timeouts | given | {"options": f"{planner} {given.get('options', '')}"}
 else:
     raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name")
 DATABASES = {"default": database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}

@@ -35,37 +35,38 @@ class Trends:
         self.links = Links(patient.pk)
         self.series: dict[str, list[Point]] = defaultdict(list)
         self._add_notes(patient)
-        self._add_estimates(patient)
         self._add_visits(patient)
         self._add_questionnaires(patient)
 
     def _add_notes(self, patient: Patient) -> None:
         notes = patient.notes.filter(in_error=False).order_by("date", "id")
         summaries = notes.filter(IS_READ).values_list(
-            "pk", "date", "summary__suicidality_code", "summary__suicidality_conflict", "summary__stated_gaf"
+            "pk",
+            "date",
+            "summary__suicidality_code",
+            "summary__suicidality_conflict",
+            "summary__stated_gaf",
+            "summary__severe_probability",
+            "summary__estimated_severe",
         )
-        for note_id, day, code, also_denied, gaf in summaries:
+        for note_id, day, code, also_denied, gaf, probability, is_flagged in summaries:
             lane, words = lane_and_words(code, also_denied)
             self.series["suicidality"].append(Point(day, lane, words, self.links.note(note_id, code)))
             if gaf:
                 url = self.links.note(note_id, GAF)
                 self.series["stated_gaf"].append(Point(day, gaf, f"GAF {gaf}, stated in the note", url))
+            if probability is not None:
+                self._add_estimate(note_id, day, probability, is_flagged)
         unread = list(notes.exclude(IS_READ).select_related("summary"))
         progress = progress_of(unread)
         for note in unread:
             words = str(Documented(progress[note.pk]))
             self.series["suicidality"].append(Point(note.date, "unread", words, self.links.note(note.pk)))
 
-    def _add_estimates(self, patient: Patient) -> None:
-        notes = patient.notes.filter(IS_READ, in_error=False)
-        for note_id, day, probability, is_flagged in notes.order_by("date", "id").values_list(
-            "pk", "date", "summary__severe_probability", "summary__estimated_severe"
-        ):
-            if probability is None:
-                continue
-            words = f"Estimate, not a rating: {chance(probability)} chance of severe impairment"
-            point = Point(day, round(100 * probability), words, self.links.note(note_id, "functioning"))
-            self.series["flagged_estimates" if is_flagged else "other_estimates"].append(point)
+    def _add_estimate(self, note_id: int, day: date, probability: float, is_flagged: bool) -> None:
+        words = f"Estimate, not a rating: {chance(probability)} chance of severe impairment"
+        point = Point(day, round(100 * probability), words, self.links.note(note_id, "functioning"))
+        self.series["flagged_estimates" if is_flagged else "other_estimates"].append(point)
 
     def _add_visits(self, patient: Patient) -> None:
         visits = patient.visits.filter(in_error=False, start__lte=timezone.localdate()).order_by(

@@ -57,7 +57,8 @@ def copied_from(patient_id: int, findings: Sequence[Finding]) -> dict[int, Note]
         quote__in={each.quote for each in long_enough},
     )
     rows = same_words.order_by("-note__date", "-note").values_list("quote", "note", "note__date")
-    first = {quote: Note(pk=note_id, patient_id=patient_id, date=day) for quote, note_id, day in rows}
+    earliest = {quote: (note_id, day) for quote, note_id, day in rows}
+    first = {quote: Note(pk=pk, patient_id=patient_id, date=day) for quote, (pk, day) in earliest.items()}
     return {
         each.pk: source
         for each in long_enough

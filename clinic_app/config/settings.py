@@ -123,7 +123,8 @@ elif database.get("ENGINE") == "django.db.backends.postgresql":
     timeouts = {"connect_timeout": 5, "tcp_user_timeout": 30_000}
     # Postgres's compiler can spend seconds on a query that then runs in a tenth of one.
     # Its default price for a random read is a spinning disk's, and has it scan whole tables for one patient.
-    planner = "-c jit=off -c random_page_cost=1.1"
+    # Starting parallel workers takes longer than most of a page's queries, so they are kept for big scans.
+    planner = "-c jit=off -c random_page_cost=1.1 -c parallel_setup_cost=10000"
     database["OPTIONS"] = timeouts | given | {"options": f"{planner} {given.get('options', '')}"}
 else:
     raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name")

@@ -7,11 +7,12 @@ from datetime import date, timedelta
 from enum import StrEnum, auto
 from itertools import takewhile
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from clinic_app.accounts.models import User
 from clinic_app.analysis.selectors import IS_READ
+from clinic_app.records.bulk import among
 from clinic_app.records.models import Note, TeamPeriod, Visit
 from clinic_app.records.selectors import periods_seen_by
 from ml_engine.functioning import is_severe
@@ -75,10 +76,11 @@ class Declines:
         self.today = timezone.localdate()
         self.since = self.today - timedelta(days)
         patients = caseload.values("patient")
-        recent = self.levels_of(patients, self.since)
+        recent = self.levels_of(Q(patient__in=patients), self.since)
         self.unknown = sorted(set(patients.values_list("patient", flat=True)) - recent.keys())
         severe = [patient for patient, levels in recent.items() if levels[-1].is_severe]
-        found = (self.decline(*each) for each in self.levels_of(severe, self.since - LOOK_BACK).items())
+        histories = self.levels_of(Q(among("patient", severe)), self.since - LOOK_BACK)
+        found = (self.decline(*each) for each in histories.items())
         self.listed = sorted(
             filter(None, found), key=lambda each: (each.turned.date, each.patient), reverse=True
         )
@@ -91,17 +93,15 @@ class Declines:
             patient, levels[-len(spell) - 1] if len(spell) < len(levels) else None, spell[-1], spell[0]
         )
 
-    def levels_of(self, patients: QuerySet | list[int], since: date) -> dict[int, list[Level]]:
+    def levels_of(self, patients: Q, since: date) -> dict[int, list[Level]]:
         """One a day for each patient, in order."""
         by_day: dict[int, dict[date, Level]] = defaultdict(dict)
         for patient, level in sorted(self.recorded(patients, since), key=lambda each: RANKS[each[1].source]):
             by_day[patient][level.date] = level
         return {patient: standing([days[day] for day in sorted(days)]) for patient, days in by_day.items()}
 
-    def recorded(self, patients: QuerySet | list[int], since: date) -> Iterator[tuple[int, Level]]:
-        notes = Note.objects.filter(
-            IS_READ, patient__in=patients, date__range=(since, self.today), in_error=False
-        )
+    def recorded(self, patients: Q, since: date) -> Iterator[tuple[int, Level]]:
+        notes = Note.objects.filter(IS_READ, patients, date__range=(since, self.today), in_error=False)
         values = ("summary__stated_gaf", "summary__severe_probability", "summary__estimated_severe")
         for patient, pk, day, gaf, probability, is_flagged in notes.order_by("pk").values_list(
             "patient", "pk", "date", *values
@@ -110,7 +110,7 @@ class Declines:
                 yield patient, Level(day, Source.STATED_GAF, is_severe(gaf), gaf, note=pk)
             elif probability is not None:
                 yield patient, Level(day, Source.ESTIMATE, is_flagged, None, probability, note=pk)
-        visits = Visit.objects.filter(patient__in=patients, start__range=(since, self.today), in_error=False)
+        visits = Visit.objects.filter(patients, start__range=(since, self.today), in_error=False)
         for patient, pk, day, gaf in visits.order_by("pk").values_list("patient", "pk", "start", "gaf"):
             if gaf:
                 yield patient, Level(day, Source.RATED_GAF, is_severe(gaf), gaf, visit=pk)

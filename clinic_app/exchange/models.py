@@ -136,6 +136,17 @@ class Link(models.Model):
         return f"{self.kind} {self.key}"
 
 
+class Retraction(models.Model):
+    """A source's retraction of a row that it has not sent yet. The id is kept only as a digest."""
+
+    run = models.ForeignKey(Import, models.CASCADE, related_name="retractions")
+    digest = models.CharField(max_length=32, db_index=True)
+    made_at = models.CharField(max_length=40)  # By the row's own time, or else the end of its file's day.
+
+    def __str__(self) -> str:
+        return self.digest
+
+
 class Alias(models.Model):
     """The digest of a FHIR identifier, so that a later file's conditional reference finds its target."""
 

@@ -31,6 +31,7 @@ def undo(run: Import) -> None:
         )
         waiting.update(hold=None, held_row=None)
         holds.filter(rows=None).delete()
+        run.retractions.all().delete()
         rebuild_feeds(run.source)
 
 

@@ -3,14 +3,14 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ml_engine.files.archives import check_package
 from ml_engine.files.decoding import InputError, encoding_of
@@ -24,23 +24,34 @@ Rows = Iterator[tuple[int, list[str] | InputError]]
 Score = Callable[[list[str]], int]
 
 
+class Record(NamedTuple):
+    line: int
+    cells: list[str] | InputError
+    written: str = ""  # As it stands in a delimited file.
+
+
 @dataclass(frozen=True)
 class Grid:
     sheet: str
     header_line: int
     titles: list[str]
-    read: Callable[[], Rows]
+    read: Callable[[], Iterator[Record]]
+    delimiter: str
+
+    def records(self) -> Iterator[Record]:
+        return (record for record in self.read() if record.line > self.header_line)
 
     def rows(self) -> Rows:
         """The rows of data below the header, each with the line that it starts on."""
-        for line, cells in self.read():
-            if line > self.header_line and (isinstance(cells, InputError) or self.is_data(cells)):
-                # A sheet stores no empty cell at the end of a row, but the column is there all the same.
-                if self.sheet and isinstance(cells, list):
-                    cells.extend([""] * (len(self.titles) - len(cells)))
-                yield line, cells
+        for line, cells, _ in filter(self.holds_data, self.records()):
+            # A sheet stores no empty cell at the end of a row, but the column is there all the same.
+            if self.sheet and isinstance(cells, list):
+                cells.extend([""] * (len(self.titles) - len(cells)))
+            yield line, cells
 
-    def is_data(self, cells: list[str]) -> bool:
+    def holds_data(self, record: Record) -> bool:
+        if isinstance(cells := record.cells, InputError):
+            return True
         first = next(filter(None, map(str.strip, cells)), "")
         return bool(first) and cells != self.titles and not FURNITURE.fullmatch(first)
 
@@ -51,18 +62,19 @@ def grids_in(path: Path, score: Score) -> list[Grid]:
         check_package(path)
         with closing(open_workbook(path)) as workbook:
             sheets = [each.title for each in workbook.worksheets if each.sheet_state == "visible"]
-        found = [headed(sheet, [partial(sheet_rows, path, sheet)], score) for sheet in sheets]
+        found = [headed(sheet, {"": partial(sheet_rows, path, sheet)}, score) for sheet in sheets]
     else:
         encoding = encoding_of(path)
-        found = [headed("", [partial(delimited_rows, path, encoding, each) for each in DELIMITERS], score)]
+        readers = {each: partial(delimited_rows, path, encoding, each) for each in DELIMITERS}
+        found = [headed("", readers, score)]
     return [grid for grid in found if grid]
 
 
-def headed(sheet: str, ways_to_read: list[Callable[[], Rows]], score: Score) -> Grid | None:
+def headed(sheet: str, readers: Mapping[str, Callable[[], Iterator[Record]]], score: Score) -> Grid | None:
     candidates = [
-        Grid(sheet, line, cells, read)
-        for read in ways_to_read
-        for line, cells in islice(read(), LINES_BEFORE_HEADER)
+        Grid(sheet, line, cells, read, delimiter)
+        for delimiter, read in readers.items()
+        for line, cells, _ in islice(read(), LINES_BEFORE_HEADER)
         if isinstance(cells, list) and any(map(str.strip, cells))
     ]
 
@@ -84,7 +96,7 @@ def bounded_lines(path: Path, encoding: str) -> Iterator[str]:
         raise InputError(path, "It mixes text encodings. Save it as UTF-8.") from error
 
 
-def delimited_rows(path: Path, encoding: str, delimiter: str) -> Rows:
+def delimited_rows(path: Path, encoding: str, delimiter: str) -> Iterator[Record]:
     source, number, width = bounded_lines(path, encoding), 1, 0
     taken: list[str] = []
     again: deque[str] = deque()
@@ -104,14 +116,15 @@ def delimited_rows(path: Path, encoding: str, delimiter: str) -> Rows:
                 if len(taken) > 1 and all(map(is_bare_row, taken)):
                     raise csv.Error  # Two stray marks have joined rows, which may be of two patients.
                 width = len(cells) or width
-                yield number, cells
+                yield Record(number, cells, "".join(taken))
                 number += len(taken)
                 taken.clear()
         except csv.Error:
             if is_bare_row(taken[0]) and taken[0].count('"') % 2 == 0:
-                yield number, taken[0].rstrip("\r\n").split(delimiter)
+                yield Record(number, taken[0].rstrip("\r\n").split(delimiter), taken[0])
             else:
-                yield number, InputError(path, "A quotation mark is out of place or never closed.", number)
+                error = InputError(path, "A quotation mark is out of place or never closed.", number)
+                yield Record(number, error, taken[0])
             # The open quote swallowed the lines after it, which may be good rows.
             again.extendleft(reversed(taken[1:]))
             number += 1
@@ -129,13 +142,13 @@ def open_workbook(path: Path) -> Any:
         raise InputError(path, "The workbook is damaged. Open it and save it again.") from error
 
 
-def sheet_rows(path: Path, name: str) -> Rows:
+def sheet_rows(path: Path, name: str) -> Iterator[Record]:
     with closing(open_workbook(path)) as workbook:
         sheet = workbook[name]
         sheet.reset_dimensions()  # Some programs write a wrong size, which would cut rows off.
         try:
             for line, cells in enumerate(sheet.iter_rows(), start=1):
-                yield line, [shown(cell) for cell in cells]
+                yield Record(line, [shown(cell) for cell in cells])
         except Exception as error:
             raise InputError(path, "The workbook is damaged. Open it and save it again.") from error
 

@@ -67,6 +67,9 @@ def read_rows(
                 cause = f'It has more cells than the header. Quote text that holds "{header.delimiter}".'
                 raise InputError(path, cause, line)
             if any(cell.strip() for cell in cells) and cells != titles:
+                if not set(required) <= set(header.names[: len(cells)]):
+                    cause = "It has fewer cells than the header. Quote text that has line breaks."
+                    raise InputError(path, cause, line)
                 yield (
                     line,
                     {

@@ -86,6 +86,7 @@ def test_form_rows_become_one_note_for_each_visit(tmp_path):
         ("a.csv", "id,text,text\n1,a,b", "Two columns"),
         ("a.csv", "id,text\n1,Denies guilt, SI", "line 2: .*more cells"),
         ("a.csv", 'id,text\n1,"Low mood\n2,Calm\n', "line 2: .*quotation mark"),
+        ("a.csv", "id,text\n1,Low mood.\nWants to die.\n", "line 3: .*line breaks"),
         ("a.pdf", "", "Expected a file ending in"),
     ],
 )

@@ -13,6 +13,7 @@ from django.utils import timezone
 from clinic_app.core.errors import Refusal
 from clinic_app.exchange.loading.chunk import Chunk
 from clinic_app.exchange.loading.ledger import MODELS, Values, differences, typed
+from clinic_app.exchange.loading.retractions import EarlyRetractions
 from clinic_app.exchange.models import Link
 from clinic_app.exchange.rows import Row, stamp_of
 from clinic_app.records.bulk import insert_values
@@ -38,6 +39,7 @@ class Loader:
         self.new: list[tuple[Row, Any, Patient, Values]] = []
         self.confirmed: dict[str, list[int]] = defaultdict(list)
         self.records: dict[int, Any] = {}
+        self.retractions = EarlyRetractions(chunk)
 
     def load(self) -> None:
         for row in self.chunk.rows:
@@ -54,12 +56,18 @@ class Loader:
             elif self.tally.latest.get(self.kind, "") < day <= row.as_of[:10]:
                 self.tally.latest[self.kind] = day
         self.write_new()
-        for as_of, link_ids in self.confirmed.items() if not self.chunk.dry else ():
-            Link.objects.filter(pk__in=link_ids).update(as_of=as_of)
+        if not self.chunk.dry:
+            self.retractions.save()
+            for as_of, link_ids in self.confirmed.items():
+                Link.objects.filter(pk__in=link_ids).update(as_of=as_of)
 
     def take(self, row: Row, link: Link | None) -> str:
         if link is None and row.values.get("in_error") and not self.is_whole(row):
-            self.tally.remarks["Retractions of rows that were never imported"] += 1
+            self.retractions.remember(row)
+            self.tally.remarks["Retractions of rows that have not come, kept in case they do"] += 1
+            return "unchanged"
+        if link is None and self.retractions.covers(row):
+            self.tally.remarks["Rows that were retracted before they came, which were left out"] += 1
             return "unchanged"
         patient = self.chunk.patient_of(row)
         if link and link.patient_id != patient.pk:

@@ -131,9 +131,13 @@ class Intake:
             if row.kind == "patients" and names_another_person(first.values, row.values):
                 self.stage.add(replace(first, values=first.values | {"disputed": True}), replace=True)
                 raise Refusal(f"{first.file}, line {first.line} gives this id to someone else.")
-            if first.patient == row.patient and (later := later_of(first, row)):
+            # A retraction need name neither the patient nor the visit.
+            if len({first.patient, row.patient} - {""}) < 2 and (later := later_of(first, row)):
                 earlier = first if later is row else row
-                self.stage.add(replace(later, values=earlier.values | later.values), replace=True)
+                whole = replace(later, values=earlier.values | later.values)
+                whole.patient = later.patient or earlier.patient
+                whole.visit = earlier.visit if later.visit is None else later.visit
+                self.stage.add(whole, replace=True)
                 break
             if has_id:
                 raise Refusal(f"{first.file}, line {first.line} has the same id with other values.")

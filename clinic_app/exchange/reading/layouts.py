@@ -15,16 +15,19 @@ KNOWN_NAMES = {
     for column in table.columns.values()
     for name in [column.name, *column.also]
 }
+IN_ANY_TABLE = {"patient_id", "full_name", "recorded_at", "updated_at", "keyworker"}
+IN_A_LIST_OF_STATUSES = {"patient_id", "visit_id", "status", "retracted", "recorded_at", "updated_at"}
 
 
 @dataclass(frozen=True)
 class Match:
     table: Table
     titles: dict[str, str]  # Our name for a column, and its title in the file.
+    only_statuses: bool = False  # A list of ids to retract, which needs no other column.
 
     @property
     def missing(self) -> list[str]:
-        return [name for name in self.table.required if name not in self.titles]
+        return [] if self.only_statuses else [name for name in self.table.required if name not in self.titles]
 
 
 def known_names_in(titles: list[str]) -> int:
@@ -45,7 +48,18 @@ def matched(table: Table, titles: list[str], *, named: bool) -> Match:
             name = next((name for name in map(squeezed, names) if name in free), None)
             if name and column.name not in found:
                 found[column.name] = free.pop(name)
-    return Match(table, found)
+    if {"given_name", "family_name"} <= found.keys():
+        found.pop("full_name", None)
+    # Any other column may mean that the status is another thing's, and a bare "id" could be any table's.
+    only_statuses = (
+        table.key in found
+        and not found.keys().isdisjoint({"status", "retracted"})
+        and found.keys() <= {table.key, *IN_A_LIST_OF_STATUSES}
+        and free.keys() <= {"", "reason"}
+        and (named or squeezed(found[table.key]) != "id")
+        and table.name == table.kind
+    )
+    return Match(table, found, only_statuses)
 
 
 def recognised(titles: list[str], file_name: str) -> Match | None:
@@ -56,7 +70,9 @@ def recognised(titles: list[str], file_name: str) -> Match | None:
     fitting = [each for each in matches if not each.missing and each.table is not PEOPLE]
     # Nearly every table has a patient id, and many repeat the name, so patients are the last resort.
     people = matched(PEOPLE, titles, named=True)
-    describes_people = bool(people.titles.keys() - {"patient_id", "recorded_at", "updated_at", "keyworker"})
+    describes_people = bool(people.titles.keys() - IN_ANY_TABLE)
+    if not describes_people:
+        people = matched(PEOPLE, titles, named=PEOPLE in named)  # A bare "name" may be a drug's or a test's.
     if named == [PEOPLE] and describes_people:
         return people
     if fitting:

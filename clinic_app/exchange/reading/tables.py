@@ -1,5 +1,6 @@
 """Reading one table or worksheet: a plain table, a manifest of documents, or an OMOP table."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -12,11 +13,13 @@ from clinic_app.exchange.reading.cells import DATE_TYPES, Cells, attendance_in, 
 from clinic_app.exchange.reading.intake import Intake, Origin
 from clinic_app.exchange.reading.layouts import Match, recognised, signature_of
 from clinic_app.exchange.reading.manifests import Documents
+from clinic_app.exchange.reading.names import parts_of
 from clinic_app.exchange.reading.orders import Orders, Question
 from clinic_app.exchange.rows import storable
 from clinic_app.exchange.schema import TABLES
 from ml_engine.files import InputError
-from ml_engine.files.grids import Grid
+from ml_engine.files.grids import Grid, Rows
+from ml_engine.files.line_breaks import Rejoiner
 
 MAX_COLUMNS = 500
 Take = Callable[[list[str], int], None]
@@ -30,6 +33,7 @@ class TableReader:
         self.signature = signature_of(self.titles)
         self.layout = Layout.objects.filter(source=intake.run.source, signature=self.signature).first()
         self.about: dict[str, Any] = {"name": self.origin.file, "read_as": ""}
+        self.rows: Callable[[], Rows] = grid.rows
 
     def read(self, *, only_if_known: bool = False) -> bool:
         """False if it is no table of ours and `only_if_known`, in which case nothing is counted."""
@@ -69,7 +73,7 @@ class TableReader:
 
     def each_row(self, take: Take | None) -> int:
         rows, width = 0, len(self.grid.titles)
-        for line, cells in self.grid.rows():
+        for line, cells in self.rows():
             rows += 1
             if take is None:
                 continue
@@ -84,6 +88,11 @@ class TableReader:
                 take(cells, line)
         self.about["rows"] = rows
         return rows
+
+    def rejoin_lines(self, places: dict[str, int], text: str, ids: list[str], day: str) -> None:
+        if text in places and not self.grid.sheet:
+            ids_at = [places[name] for name in ids if name in places]
+            self.rows = Rejoiner(self.grid, places[text], ids_at, places.get(day)).rows
 
     def origin_with_dates_in(self, date_columns: dict[str, int]) -> Origin:
         asked = self.intake.run.date_order
@@ -105,24 +114,27 @@ class TableReader:
             )
         if twice := [title for title in match.titles.values() if names.count(squeezed(title)) > 1]:
             raise Question(f"Two columns are named {twice[0]}. Rename or remove one.")
-        self.intake.survey.kinds = sorted({*self.intake.survey.kinds, table.kind})
+        if not match.only_statuses:
+            self.intake.survey.kinds = sorted({*self.intake.survey.kinds, table.kind})
         places = {name: names.index(squeezed(title)) for name, title in match.titles.items()}
+        text, key = ("sign", "visit_id") if table.name == "signs" else ("text", "note_id")
+        self.rejoin_lines(places, text, [key, "patient_id"], "date")
         unused = [title for index, title in enumerate(self.titles) if title and index not in places.values()]
         self.about["unused_columns"] = unused
         origin = self.origin_with_dates_in(
             {n: i for n, i in places.items() if table.columns[n].type in DATE_TYPES}
         )
-        blanks = dict.fromkeys(table.required, "")
+        blanks = {name: "" for name in table.required if name in places}
         # A column titled icd9_code says which system its codes are in.
-        if table.name == "diagnoses" and any(
-            each in squeezed(match.titles["code"]) for each in ("icd9", "icd10")
-        ):
+        if re.search("icd(9|10)", squeezed(match.titles.get("code", ""))):
             blanks["system"] = match.titles["code"]
 
         def take(row: list[str], line: int) -> None:
             cells = blanks | {name: row[index] for name, index in places.items() if index < len(row)}
             if table.name == "visits":
                 cells = attendance_in(cells.get("status", "")) | cells
+            if "full_name" in cells:
+                cells = parts_of(cells.pop("full_name")) | cells
             try:
                 more = self.documents.values_of(cells, self.path) if table.name == "manifest" else {}
             except Refusal as refusal:
@@ -136,6 +148,8 @@ class TableReader:
         names = [title.lower() for title in self.titles]
         dated = {ours: names.index(theirs) for ours, theirs in omop.date_columns(name, names).items()}
         origin = self.origin_with_dates_in(dated)
+        places = {title: index for index, title in enumerate(names)}
+        self.rejoin_lines(places, "note_text", ["note_id", "person_id"], "note_date")
         return lambda row, line: omop.take(
             self.intake, name, dict(zip(names, row, strict=False)), origin, line
         )

@@ -275,3 +275,43 @@ def test_a_wholly_new_name_is_held_even_with_no_birth_date(load):
     load({"patients": "patient_id,given_name,family_name\n007,Zoë,Okafor\n"})
     report = load({"patients": "patient_id,given_name,family_name\n007,Max,Brandt\n"})
     assert (report["held"], patient_numbered("007").family_name) == (1, "Okafor")
+
+
+@pytest.mark.parametrize("more", [{}, {"status": "final"}, {"status": "final", "updated_at": "2024-01-07"}])
+def test_a_retraction_that_comes_before_its_note_is_remembered(load, more):
+    load({"retractions": "note_id,status\nn1,entered-in-error\n"}, days_old=2)
+    for _ in range(2):
+        report = load(note("Reports suicidal ideation.", **more))
+        assert (texts(), report["rejected"]) == ([], 0)
+        assert report["remarks"] == {"Rows that were retracted before they came, which were left out": 1}
+
+
+def test_an_early_retraction_yields_to_a_later_version_another_source_or_its_undoing(load, undo):
+    retractions = {"retractions": "note_id,status,updated_at\nn1,deleted,2024-02-01\nn2,deleted,2024-02-01\n"}
+    load(retractions, "--source=Letters")
+    load(retractions)
+    retracting = last_import()
+    load(note("Reinstated.", status="final", updated_at="2024-02-02"))
+    load(note("Retracted by mistake.", note_id="n2"))
+    assert texts() == ["Reinstated."]
+    undo(retracting)
+    load(note("Retracted by mistake.", note_id="n2"))
+    assert texts() == ["Reinstated.", "Retracted by mistake."]
+
+
+@pytest.mark.parametrize("name", ["deletions", "retractions"])
+@pytest.mark.parametrize("together", [False, True])
+def test_a_list_of_ids_and_statuses_retracts(load, name, together):
+    notes = {"notes": "note_id,patient_id,date,text\nn1,007,2024-01-06,Wrong.\nn2,007,2024-01-06,Right.\n"}
+    if not together:
+        load(notes)
+    report = load({name: "note_id,status\nn1,retracted\n"} | (notes if together else {}))
+    assert (texts(), report["rejected"]) == (["Right."], 0)
+
+
+def test_another_things_status_retracts_no_visit(load):
+    load({"visits": "visit_id,patient_id,start\nv1,007,2024-01-05\n"})
+    load(note("Well.") | {"labs": "visit_id,test,status\nv1,Lithium,deleted\n"})
+    assert not Visit.objects.get().in_error
+    load({"gone": "visit_id,status\nv1,deleted\n"})
+    assert Visit.objects.get().in_error

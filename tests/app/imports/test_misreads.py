@@ -137,3 +137,48 @@ def test_a_new_patient_whose_period_is_rejected_does_not_fall_to_the_importing_t
     report = load({"patients": "patient_id\n009\n010\n", "periods": periods})
     assert report["patients"] == counts(created=1)
     assert "team is not known until periods.csv, line 2" in problems()[0]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "text"),
+    [
+        (NOTES, "n1,007,2024-01-06,{}", "Low mood.\nWants to die."),
+        (NOTES, "n1,007,2024-01-06,{}", 'Low mood.\n\n-----\n"No way out" she said.\n50mg'),
+        (f"{NOTES},author", "n1,007,2024-01-06,{},Kay", "Low mood.\nTired.\n50mg"),
+        ("note_id,text,patient_id,date", "n1,{},007,2024-01-06", "Low mood.\nTired."),
+    ],
+)
+@pytest.mark.parametrize("is_last", [False, True])
+def test_an_unquoted_note_of_several_lines_is_put_together(load, header, row, text, is_last):
+    rows = [row.format(text), row.replace("n1", "n2").replace("007", "008").format("Well.")]
+    report = load({"notes": "\n".join([header, *(rows[::-1] if is_last else rows), ""])})
+    assert (texts(), report["rejected"]) == ([text, "Well."], 0)
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "text"),
+    [
+        (NOTES, "{},007,2024-01-06,{}", "Low mood.\nTired, and wants to die."),
+        (NOTES, "{},007,2024-01-06,{}", "Low mood.\nSertraline, 50mg, since May, no help"),
+        (NOTES, "{},007,2024-01-06,{}", "Low mood.\n\nPrinted on Monday"),
+        (f"{NOTES},author", "{},007,2024-01-06,{},Kay", "Low, tired.\nWants to die."),
+        ("text,note_id,patient_id,date", "{1},{0},007,2024-01-06", "Wants to die.\nTired."),
+    ],
+)
+def test_an_unquoted_note_whose_end_is_in_doubt_is_rejected_whole(load, header, row, text):
+    load({"notes": "\n".join([header, row.format("n0", "Well."), row.format("n1", text), ""])})
+    (problem,) = problems()
+    assert texts() == ["Well."]
+    assert problem.startswith("notes.csv, line 3: The text seems to run on to line")
+
+
+def test_a_stray_line_or_a_short_row_is_not_taken_into_the_note_before_it(load):
+    rows = [
+        'n1,007,2024-01-06,"Quoted."',
+        "Page 2",
+        "n2,007,2024-01-07,Bare.",
+        "n3,008,2024-01-08",
+        "(3 rows)",
+    ]
+    report = load({"notes": "\n".join([NOTES, *rows])})
+    assert (texts(), report["rejected"]) == (["Quoted.", "Bare."], 2)

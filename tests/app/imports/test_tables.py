@@ -200,3 +200,26 @@ def test_imported_entries_show_in_the_record(load, browser):
 def test_a_table_that_repeats_the_patients_details_is_not_taken_for_patients(load, two_patients):
     table = "visit_id,MRN,date,Surname,Forename,DOB,Sex\nv1,007,2024-01-05,Okafor,Zoë,1970-05-17,F\n"
     assert load({"export": table})["visits"] == counts(1)
+
+
+@pytest.mark.parametrize(("file", "title"), [("patients", "Name"), ("export", "Patient Name")])
+def test_a_full_name_in_one_column_is_parted(load, file, title):
+    names = {
+        "Zoë Ann Okafor": ("Zoë Ann", "Okafor"),
+        "Reyes Soto, Tom": ("Tom", "Reyes Soto"),
+        "LUND Ann": ("Ann", "LUND"),
+        "Mrs Eva van der Berg": ("Eva", "van der Berg"),
+        "Sam Hill, Jr.": ("Sam", "Hill Jr."),
+        "Suharto": ("", "Suharto"),
+        "": ("", ""),
+    }
+    rows = "".join(f'{number},"{name}"\n' for number, name in enumerate(names))
+    assert load({file: f"MRN,{title}\n{rows}"})["unused_columns"] == {}
+    assert list(Patient.objects.order_by("number").values_list("given_name", "family_name")) == [
+        *names.values()
+    ]
+
+
+def test_a_bare_name_column_in_another_table_renames_nobody(load, two_patients):
+    report = load({"allergies": "patient_id,name\n007,Penicillin\n", "patients": "patient_id\n007\n"})
+    assert (str(patient_numbered("007")), report["unused"]) == ("OKAFOR, Zoë", {"Rows of allergies.csv": 1})

@@ -143,7 +143,7 @@ def test_a_new_patient_whose_period_is_rejected_does_not_fall_to_the_importing_t
     ("header", "row", "text"),
     [
         (NOTES, "n1,007,2024-01-06,{}", "Low mood.\nWants to die."),
-        (NOTES, "n1,007,2024-01-06,{}", 'Low mood.\n\n-----\n"No way out" she said.\n50mg'),
+        (NOTES, "n1,007,2024-01-06,{}", 'Low mood.\n-----\n"No way out" she said.\n50mg'),
         (f"{NOTES},author", "n1,007,2024-01-06,{},Kay", "Low mood.\nTired.\n50mg"),
         ("note_id,text,patient_id,date", "n1,{},007,2024-01-06", "Low mood.\nTired."),
     ],
@@ -170,6 +170,11 @@ def test_an_unquoted_note_whose_end_is_in_doubt_is_rejected_whole(load, header, 
     (problem,) = problems()
     assert texts() == ["Well."]
     assert problem.startswith("notes.csv, line 3: The text seems to run on to line")
+
+
+def test_an_unquoted_note_keeps_its_paragraphs(load):
+    load({"notes": f"{NOTES}\nn1,007,2024-01-06,One.\n\nTwo.\n\nn2,007,2024-01-07,Well.\n\n(2 rows)\n"})
+    assert texts() == ["One.\n\nTwo.", "Well."]
 
 
 def test_a_stray_line_or_a_short_row_is_not_taken_into_the_note_before_it(load):

@@ -10,7 +10,7 @@ from clinic_app.accounts.models import User
 from clinic_app.analysis.concepts import GAF, known_codes
 from clinic_app.analysis.evidence import Evidence, SplitText
 from clinic_app.analysis.findings import corrections_by_note, rewrite_findings
-from clinic_app.analysis.models import Correction, Finding, Reading, Verdict
+from clinic_app.analysis.models import Finding, Reading, Verdict
 from clinic_app.analysis.standing import standing_of
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
@@ -157,17 +157,7 @@ def record(
 
 
 def store(actor: User, revision: Revision, evidence: Evidence, verdict: Verdict) -> None:
-    correction = Correction.objects.create(
-        revision=revision,
-        verdict=verdict,
-        author=actor,
-        code=evidence.code,
-        assertion=evidence.assertion,
-        value=evidence.value,
-        start=evidence.start,
-        end=evidence.end,
-        sentence_start=evidence.sentence_start,
-        sentence_end=evidence.sentence_end,
-    )
+    sentence = {"sentence_start": evidence.sentence_start, "sentence_end": evidence.sentence_end}
+    correction = revision.corrections.create(verdict=verdict, author=actor, **evidence.claim, **sentence)
     note = revision.note
     audit.record(actor, Event.FINDING_CORRECTED, note.patient, note_id=note.pk, correction_id=correction.pk)

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from clinic_app.analysis.concepts import GAF
 from ml_engine.codebook import SYNDROMES, Assertion
@@ -20,6 +21,11 @@ class Evidence:
     assertion: str = Assertion.PRESENT
     value: int | None = None
     score: float | None = None
+
+    @property
+    def claim(self) -> dict[str, Any]:
+        """The columns that findings and corrections share."""
+        return {name: getattr(self, name) for name in ("code", "assertion", "value", "start", "end")}
 
     def concerns_same(self, other: "Evidence") -> bool:
         """Same concept, same place. A factor is stated once a sentence, so its place is the sentence."""

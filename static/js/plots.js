@@ -11,6 +11,15 @@ export const DIAGNOSES = {
 
 export const spelled = (date) => new Date(date).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 
+const WEEK = 7 * 24 * 60 * 60 * 1000;
+
+/** A time axis below a stack of lanes, with room around its first and last days. */
+export function timeAxis(...days) {
+  const [first, last] = days.map(Date.parse);
+  const pad = Math.max((last - first) * 0.02, WEEK);
+  return { type: "date", anchor: "free", position: 0, range: [first - pad, last + pad] };
+}
+
 export function dataIn(id) {
   const script = document.getElementById(id);
   return script && JSON.parse(script.textContent);

@@ -1,8 +1,7 @@
 // The four symptom scores, and resemblance where the site has switched it on, on one time axis.
 
-import { DIAGNOSES, colour, dataIn, draw, keepFitted, spelled } from "./plots.js";
+import { DIAGNOSES, colour, dataIn, draw, keepFitted, spelled, timeAxis } from "./plots.js";
 
-const DAY = 24 * 60 * 60 * 1000;
 const [LANE, TALL_LANE] = [46, 110];
 const plot = document.getElementById("symptoms-plot");
 const { scores, days } = dataIn("symptoms-data");
@@ -39,10 +38,8 @@ function render(paperWidth) {
   const isNarrow = width < 600;
   const [left, gap] = isNarrow ? [44, 38] : [190, 20];
   const height = lanes.reduce((sum, lane) => sum + lane.height + gap, 0);
-  const [first, last] = [days[0], days.at(-1)].map((day) => Date.parse(day.date));
-  const pad = Math.max((last - first) * 0.02, 7 * DAY);
   const axis = { fixedrange: true, gridcolor: colour("line"), zeroline: false, ticklabelstandoff: 6 };
-  const layout = { annotations: [], plot_bgcolor: colour("ground"), xaxis: { ...axis, type: "date", anchor: "free", position: 0, range: [first - pad, last + pad] } };
+  const layout = { annotations: [], plot_bgcolor: colour("ground"), xaxis: { ...axis, ...timeAxis(days[0].date, days.at(-1).date) } };
   let bottom = height;
   const traces = lanes.flatMap((lane, at) => {
     const top = bottom - gap;

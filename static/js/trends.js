@@ -1,6 +1,6 @@
 // Suicidality, GAF, its estimate and CGI-S on one time axis, with admissions shaded.
 
-import { colour, dataIn, draw, escaped, keepFitted } from "./plots.js";
+import { colour, dataIn, draw, escaped, keepFitted, spelled, timeAxis } from "./plots.js";
 
 const LANES = {
   unread: { label: "Not read", symbol: "hourglass-open", color: colour("warning") },
@@ -13,11 +13,8 @@ const LANES = {
   4: { label: "4 Attempt" },
 };
 const DISCLOSED = { symbol: "square", size: 11, color: colour("danger") };
-const DAY = 24 * 60 * 60 * 1000;
 const plot = document.getElementById("trends-plot");
 const series = dataIn("trends-data");
-
-const spelled = (date) => new Date(date).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 
 function trace(points = [], yaxis, look) {
   return {
@@ -49,8 +46,6 @@ function render(paperWidth) {
   const screened = { y: questionnaires.map(() => lanes.length), marker: { symbol: "star", size: 12, color: colour("history") } };
 
   const days = [...Object.values(series).flat().map(([date]) => date), ...admissions.map(([, end]) => end)].sort();
-  const [first, last] = [days[0], days.at(-1)].map(Date.parse);
-  const pad = Math.max((last - first) * 0.02, 7 * DAY);
   const axis = { fixedrange: true, gridcolor: "#edf0f3", zeroline: false, ticklabelstandoff: 6 };
   const heading = (text, y) => ({ text: `<b>${text}</b>`, x: 0, y, xref: "paper", yref: "paper", xanchor: "left", xshift: -190, yanchor: "bottom", showarrow: false, font: { color: colour("ink"), size: 13 } });
   const missing = (text, y) => ({ text, x: 0.5, y, xref: "paper", yref: "paper", showarrow: false });
@@ -82,7 +77,7 @@ function render(paperWidth) {
         ...(series.flagged_estimates || series.other_estimates ? [] : [missing("No note has an estimate", 0.33)]),
         ...(series.cgi_s ? [] : [missing("No CGI-S has been recorded", 0.09)]),
       ],
-      xaxis: { ...axis, type: "date", anchor: "free", position: 0, range: [first - pad, last + pad] },
+      xaxis: { ...axis, ...timeAxis(days[0], days.at(-1)) },
       yaxis: { ...axis, domain: [0.7, 1], range: [-0.5, lanes.length + 0.2], tickvals: lanes.map((_, y) => y), ticktext: lanes.map((lane) => LANES[lane].label) },
       yaxis2: { ...axis, domain: [0.46, 0.645], range: [0, 100], tickvals: [10, 30, 50, 70, 90] },
       yaxis3: { ...axis, domain: [0, 0.19], range: [0.5, 7.5], tickvals: [1, 3, 5, 7], ticktext: ["1 not ill", "3 mild", "5 marked", "7 extreme"] },

@@ -8,17 +8,14 @@ this process. `cpu_s` adds the time of Postgres, if it is on this machine.
 
 import argparse
 import json
-import os
 import sys
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from django.db import connection
 
+from benchmarks.timing import cpu_seconds_with_postgres, timed
 from clinic_app.config.cli import set_up_django
 
 DEPRESSION = {"about": "diagnosis", "ready_set": "major_depression"}
@@ -58,27 +55,11 @@ ANALYSES = {
 }
 
 
-def cpu_seconds() -> float:
-    """With parallel queries off, all of the database's work is done by this connection's process."""
-    seconds = time.process_time()
-    if connection.vendor == "postgresql":
-        with suppress(OSError):
-            fields = (
-                Path(f"/proc/{connection.connection.info.backend_pid}/stat")
-                .read_text()
-                .rpartition(")")[2]
-                .split()
-            )
-            seconds += (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-    return seconds
-
-
-def timed(name: str, work: Callable[[], object]) -> dict[str, object]:
-    wall, cpu = time.perf_counter(), cpu_seconds()
-    outcome = work()
-    figures = {"wall_s": round(time.perf_counter() - wall, 2), "cpu_s": round(cpu_seconds() - cpu, 2)}
-    print(name, figures, outcome, file=sys.stderr)
-    return {**figures, "outcome": outcome}
+def reported(name: str, work: Callable[[], object]) -> dict[str, object]:
+    outcomes = []
+    figures = timed(lambda: outcomes.append(work()), cpu_seconds_with_postgres)
+    print(name, figures, *outcomes, file=sys.stderr)
+    return {**figures, "outcome": outcomes[0]}
 
 
 def main() -> None:
@@ -115,7 +96,7 @@ def main() -> None:
     count([])  # The first request loads the routes.
     work = {name: partial(count, each) for name, each in COUNTS.items()}
     work |= {name: partial(analyse, each) for name, each in ANALYSES.items()}
-    figures = {name: timed(name, each) for name, each in work.items() if name in (only or work)}
+    figures = {name: reported(name, each) for name, each in work.items() if name in (only or work)}
     everyone.delete()
     print(
         json.dumps({"patients": Patient.objects.count(), "notes": Note.objects.count(), "timings": figures})

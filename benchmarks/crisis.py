@@ -11,7 +11,6 @@ import json
 import resource
 import sys
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from typing import Any
@@ -23,6 +22,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
+from benchmarks.timing import timed
 from clinic_app.config.cli import set_up_django
 from ml_engine.crisis.calendar import day_of
 from ml_engine.crisis.catalogue import FEATURES, named_in
@@ -41,15 +41,6 @@ from ml_engine.synthetic.sites import COMMUNITY, HOSPITAL, Profile, generate_sit
 
 Figures = dict[str, Any]
 TODAY = day_of(date(2026, 1, 5))
-
-
-def timed(work: Callable[[], object]) -> Figures:
-    wall, cpu = time.perf_counter(), time.process_time()
-    work()
-    return {
-        "seconds": round(time.perf_counter() - wall, 1),
-        "cpu_seconds": round(time.process_time() - cpu, 1),
-    }
 
 
 def areas(study: Study) -> Figures:

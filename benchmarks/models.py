@@ -9,8 +9,6 @@ so this measures time and says nothing of accuracy.
 import argparse
 import json
 import secrets
-import time
-from collections.abc import Callable
 from typing import Any
 
 from django.core.management import call_command
@@ -20,15 +18,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from benchmarks.pages import p95_ms
+from benchmarks.timing import timed
 from clinic_app.config.cli import set_up_django
 
 TEST_NOTES, TRAINING_NOTES = 200, 20
-
-
-def timed(work: Callable[[], object]) -> dict[str, float]:
-    cpu, wall = time.process_time(), time.perf_counter()
-    work()
-    return {"cpu_s": round(time.process_time() - cpu, 1), "wall_s": round(time.perf_counter() - wall, 1)}
 
 
 def label(expert: Any, notes: Any, **project: Any) -> None:

@@ -10,11 +10,9 @@ import argparse
 import json
 import statistics
 import sys
-import time
 from collections.abc import Callable
 from datetime import date, timedelta
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from django.core.management import call_command
@@ -22,22 +20,14 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
+from benchmarks.timing import cpu_seconds_with_postgres, timed
 from clinic_app.config.cli import set_up_django
 
 NOTES = 200
 
 
-def cpu_seconds() -> float:
-    """Of this process and of its Postgres backend, which must be on this Linux machine."""
-    connection.ensure_connection()
-    backend = Path(f"/proc/{connection.connection.info.backend_pid}/schedstat")
-    return time.process_time() + int(backend.read_text().split()[0]) / 1e9
-
-
 def seconds(work: Callable[[], object]) -> float:
-    started = cpu_seconds()
-    work()
-    return round(cpu_seconds() - started, 3)
+    return timed(work, cpu_seconds_with_postgres)["cpu_s"]
 
 
 def median_ms(client: Client, url: str) -> int:

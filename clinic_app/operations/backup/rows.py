@@ -48,9 +48,6 @@ class Table:
     def places_of(self, kind: type[models.Field]) -> list[int]:
         return [place for place, field in enumerate(self.fields) if isinstance(field, kind)]
 
-    def has_rows(self) -> bool:
-        return self.model._base_manager.exists()
-
     def read(self) -> Iterator[Row]:
         """JSON stays text, which keeps its order of keys and tells its null from the database's."""
         selected = [

@@ -56,11 +56,15 @@ def frozen_project(synthetic: bool) -> Project | None:
 
 
 def frozen_test_set(synthetic: bool) -> FrozenSet | None:
-    """The clinic's latest, without the notes of those who have since opted out."""
+    """The clinic's latest, without the notes of those who have since opted out.
+
+    A merge can show that a test patient has taught the reader under another number. They leave it too.
+    """
     project = frozen_project(synthetic)
     if not project or not project.frozen_at:
         return None
-    sheets = final_sheets(patients_of_clinic(synthetic)).filter(item__project=project)
+    untaught = patients_of_clinic(synthetic).exclude(pk__in=Taught.objects.values("patient"))
+    sheets = final_sheets(untaught).filter(item__project=project)
     return FrozenSet(project.pk, project.name, project.frozen_at, [labelled(each) for each in sheets])
 
 

@@ -88,6 +88,7 @@ def full_record(team, word, **fields):
 def measure_reader_on(*records):
     """Freezes a test set of each patient's first note, labelled as empty, so that all it says is an error."""
     expert, now = records[0].expert, timezone.now()
+    Taught.objects.all().delete()
     project = Project.objects.create(
         name="Test", purpose="test", synthetic=False, created_by=expert, frozen_at=now
     )

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.module_loading import autodiscover_modules
 
 from clinic_app.accounts.models import Team, User
-from clinic_app.jobs.models import Lane
+from clinic_app.jobs.models import Job, Lane
 from clinic_app.jobs.runner import Runner
 from clinic_app.records.models import Note, Patient
 from clinic_app.records.notes import add_note
@@ -59,6 +59,10 @@ def run_jobs():
     autodiscover_modules("handlers")
     while any(Runner(lane).run_next_batch() for lane in Lane):
         pass
+
+
+def let_time_pass():
+    Job.objects.update(due_at=timezone.now() - timedelta(minutes=1))
 
 
 def signed_in(user):

@@ -1,5 +1,6 @@
 import pytest
 
+from clinic_app.jobs import registry
 from tests.builders import make_patient, make_team, make_user, signed_in
 
 
@@ -36,3 +37,20 @@ def patient(team, clinician):
 @pytest.fixture
 def browser(clinician):
     return signed_in(clinician)
+
+
+@pytest.fixture
+def console(administrator):
+    return signed_in(administrator)
+
+
+@pytest.fixture
+def expert(team):
+    return make_user("expert", team)
+
+
+@pytest.fixture
+def batches(monkeypatch):
+    seen = []
+    monkeypatch.setitem(registry.handlers, "probe", seen.append)
+    return seen

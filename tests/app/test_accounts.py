@@ -14,11 +14,6 @@ from tests.app.security.signing_in import sign_in
 from tests.builders import PASSWORD, days_ago, make_team, make_user, signed_in, write_note
 
 
-@pytest.fixture
-def console(administrator):
-    return signed_in(administrator)
-
-
 def test_signing_in_ignores_the_names_case_and_is_audited(clinician):
     assert sign_in(clinician.username.upper(), PASSWORD)[0].get("/").status_code == 200
     assert AuditEntry.objects.filter(user=clinician, event=Event.SIGNED_IN).exists()

@@ -1,31 +1,16 @@
-from datetime import timedelta
-
-import pytest
 from django.urls import reverse
-from django.utils import timezone
 
 from clinic_app.analysis.active import active_reader
 from clinic_app.analysis.models import Reading
 from clinic_app.analysis.reading import read_notes
 from clinic_app.analysis.selectors import progress_of
-from clinic_app.jobs import registry, runner
+from clinic_app.jobs import runner
 from clinic_app.jobs.models import Job, Lane, Priority
 from clinic_app.jobs.selectors import workers_stalled
 from clinic_app.jobs.services import enqueue
 from clinic_app.records.models import Note
 from clinic_app.records.notes import add_notes, edit_note
-from tests.builders import days_ago, run_jobs, signed_in, write_note
-
-
-@pytest.fixture
-def batches(monkeypatch):
-    seen = []
-    monkeypatch.setitem(registry.handlers, "probe", seen.append)
-    return seen
-
-
-def let_time_pass():
-    Job.objects.update(due_at=timezone.now() - timedelta(minutes=1))
+from tests.builders import days_ago, let_time_pass, run_jobs, signed_in, write_note
 
 
 def test_typed_work_goes_first_and_batches_are_bounded(batches):

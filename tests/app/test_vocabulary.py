@@ -33,11 +33,6 @@ FLAT = FACTORS["affect.flat"]
 
 
 @pytest.fixture
-def expert(team):
-    return make_user("expert", team)
-
-
-@pytest.fixture
 def editor(expert):
     return signed_in(expert)
 

@@ -33,11 +33,6 @@ def short_search(monkeypatch):
 
 
 @pytest.fixture
-def console(administrator):
-    return signed_in(administrator)
-
-
-@pytest.fixture
 def history(team):
     store_site(generate_site(TELLING, 300, 130, day_of(days_ago(0))), [team])
 

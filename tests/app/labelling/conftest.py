@@ -4,10 +4,5 @@ from tests.builders import make_user
 
 
 @pytest.fixture
-def expert(team):
-    return make_user("expert", team)
-
-
-@pytest.fixture
 def colleague(team):
     return make_user("expert", team)

@@ -47,11 +47,6 @@ def briefly(monkeypatch):
 
 
 @pytest.fixture
-def expert(team):
-    return make_user("expert", team)
-
-
-@pytest.fixture
 def console(expert):
     return signed_in(expert)
 

@@ -15,18 +15,7 @@ from clinic_app.jobs.models import Job, Lane, Priority, Tick
 from clinic_app.jobs.runner import BATCH_SECONDS, BATCH_SIZE, MAX_ATTEMPTS, Runner, claim_batch
 from clinic_app.jobs.selectors import workers_stalled
 from clinic_app.jobs.services import enqueue, enqueue_recurring, forgive_attempts
-from tests.builders import run_jobs
-
-
-@pytest.fixture
-def batches(monkeypatch):
-    seen = []
-    monkeypatch.setitem(registry.handlers, "probe", seen.append)
-    return seen
-
-
-def let_time_pass():
-    Job.objects.update(due_at=timezone.now())
+from tests.builders import let_time_pass, run_jobs
 
 
 def test_training_runs_one_job_at_a_time_and_occupies_no_other_worker(batches):

@@ -2,12 +2,6 @@ import pytest
 from django.urls import reverse
 
 from tests.app.screening.taking import CONTACTS, issue
-from tests.builders import signed_in
-
-
-@pytest.fixture
-def console(administrator):
-    return signed_in(administrator)
 
 
 @pytest.fixture

@@ -3,17 +3,18 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Greatest, Least, Substr
 
 from clinic_app.accounts.models import User
-from clinic_app.annotation.models import ORDERINGS, Occurrence, Project, Sign
+from clinic_app.annotation.models import ORDERINGS, Occurrence, Project, Sampled, Sign
 from clinic_app.annotation.scope import about, drawn_for, patients_labelled_by
 from clinic_app.annotation.vocabulary import offered_labels
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 
 CONTEXT = 260
+FEW_NOTES = 100
 MAX_ID = 2**62
 # Not an ordering of the waiting signs: those that have a verdict, the latest first.
 JUDGED = "judged"
@@ -48,10 +49,17 @@ class QueuedSign:
     verdict: Standing | None
 
 
-def occurrences_shown_to(actor: User) -> QuerySet[Occurrence]:
+def is_shown_to(actor: User) -> Q:
     """Never a test patient's: the suggestion would unblind the note, and the verdict could teach nothing."""
-    patients = patients_labelled_by(actor).exclude(pk__in=drawn_for(Project.Purpose.TEST, actor.synthetic))
-    return Occurrence.objects.filter(about(patients))
+    return about(patients_labelled_by(actor).exclude(pk__in=drawn_for(Project.Purpose.TEST, actor.synthetic)))
+
+
+def occurrences_shown_to(actor: User) -> QuerySet[Occurrence]:
+    return Occurrence.objects.filter(is_shown_to(actor))
+
+
+def sample_shown_to(actor: User) -> QuerySet[Sampled]:
+    return Sampled.objects.filter(is_shown_to(actor), survey__synthetic=actor.synthetic)
 
 
 def read_queue(actor: User, asked: Asked) -> list[QueuedSign]:
@@ -92,5 +100,8 @@ def matching(actor: User, asked: Asked) -> QuerySet[Any]:
     if asked.ordering == JUDGED:
         judged = signs.annotate(place=F("verdict")).filter(place__lt=asked.after or MAX_ID)
         return judged.order_by("-place")
+    # For someone with few of the sampled notes, passing over everyone else's signs would take long.
+    if len(own := sample_shown_to(actor).values_list("pk", flat=True)[: FEW_NOTES + 1]) <= FEW_NOTES:
+        signs = signs.filter(pk__in=Occurrence.objects.filter(revision__in=list(own)).values("sign"))
     waiting = signs.filter(verdict=None).annotate(place=F(f"place_{asked.ordering}"))
     return waiting.filter(place__gt=-1 if asked.after is None else asked.after).order_by("place")

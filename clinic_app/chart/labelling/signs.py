@@ -14,7 +14,7 @@ from clinic_app.accounts.roles import Can
 from clinic_app.annotation import signs
 from clinic_app.annotation.coverage import coverage_of
 from clinic_app.annotation.models import ORDERINGS, Survey
-from clinic_app.annotation.queue import Asked, read_queue
+from clinic_app.annotation.queue import Asked, read_queue, sample_shown_to
 from clinic_app.chart.labelling.answers import answer, codebook_for
 from clinic_app.chart.labelling.forms import QueueForm, UndoForm, VerdictForm
 from clinic_app.core.errors import Refusal
@@ -27,13 +27,15 @@ from clinic_app.jobs.selectors import workers_stalled
 def queue(request: SignedInRequest) -> HttpResponse:
     survey = signs.keep_signs_fresh(request.user.synthetic)
     form = QueueForm({"ordering": ORDERINGS[0], "category": request.GET.get("category", "")})
+    signs_shown = next_signs(request.user, form)["signs"] if form.is_valid() else []
     return render(
         request,
         "labelling/queue.html",
         {
             "form": form,
-            "signs": next_signs(request.user, form)["signs"] if form.is_valid() else [],
+            "signs": signs_shown,
             "codebook": codebook_for(request.user.synthetic),
+            "has_no_share": not signs_shown and not sample_shown_to(request.user).exists(),
             **state_of(survey),
         },
     )

@@ -1,5 +1,6 @@
 """What the cohort analyses offer to clinicians, about their own patients."""
 
+from itertools import islice
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -10,6 +11,7 @@ from rest_framework.generics import GenericAPIView
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
 
 from clinic_app.accounts.roles import Can
 from clinic_app.api.fields import Id, Input
@@ -38,7 +40,12 @@ class Uncoded(Candidate):
 class UncodedFilters(Input):
     team = Id(required=False)
     syndrome = serializers.ChoiceField(list(SYNDROMES), required=False)
-    page = Id(required=False)
+    after = Id(required=False, help_text="The last patient of the page before, as in `next`.")
+
+
+class UncodedPage(serializers.Serializer):
+    next = serializers.URLField(allow_null=True)
+    results = Uncoded(many=True)
 
 
 class SymptomPage(Input):
@@ -77,11 +84,6 @@ class ClinicalView(GuardedView, GenericAPIView):
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data
 
-    def listed(self, rows: list[dict[str, object]]) -> Response:
-        page = self.paginate_queryset(rows)
-        self.audit_reads(Event.PATIENT_LISTED, [row["patient"] for row in page])
-        return self.get_paginated_response(page)
-
 
 class Candidates(ClinicalView):
     @extend_schema(responses=Candidate(many=True))
@@ -89,16 +91,26 @@ class Candidates(ClinicalView):
         """Your teams' current patients who are in a cohort that is recruiting."""
         check_parameters(request, ["page"])
         cohort = get_object_or_404(recruiting_from(self.actor), pk=pk)
-        return self.listed([{"patient": each} for each in case_finding.candidates(self.actor, cohort)])
+        page = self.paginate_queryset(case_finding.candidates(self.actor, cohort))
+        self.audit_reads(Event.PATIENT_LISTED, page)
+        return self.get_paginated_response([{"patient": each} for each in page])
 
 
 class UncodedSyndromes(ClinicalView):
-    @extend_schema(parameters=[UncodedFilters], responses=Uncoded(many=True))
+    @extend_schema(parameters=[UncodedFilters], responses=UncodedPage)
     def get(self, request: Request) -> Response:
         """Your teams' current patients with a geriatric syndrome that is written but not coded."""
         given = self.parameters(UncodedFilters)
-        found = case_finding.written_not_coded(self.actor, given.get("syndrome"), given.get("team"))
-        return self.listed([{"patient": each, "syndromes": codes} for each, codes in found.items()])
+        found = case_finding.written_not_coded(
+            self.actor, given.get("syndrome"), given.get("team"), given.get("after", 0)
+        )
+        page = dict(islice(found, NumberedPages.page_size))
+        following = next(found, None) and replace_query_param(
+            request.build_absolute_uri(), "after", max(page)
+        )
+        self.audit_reads(Event.PATIENT_LISTED, list(page))
+        results = [{"patient": each, "syndromes": list(latest)} for each, latest in page.items()]
+        return Response({"next": following, "results": results})
 
 
 class PatientSymptoms(ClinicalView):

@@ -44,8 +44,8 @@ SYNDROME_CODES = SETS["syndromes"] | {"dementia": READY["dementia"]}
 class Coding:
     """The codes that a clinic has used. They are few, so sets are matched to them here and not in SQL."""
 
-    def __init__(self, synthetic: bool) -> None:
-        self.synthetic = synthetic
+    def __init__(self, synthetic: bool, **narrowing: object) -> None:
+        self.synthetic, self.diagnoses = synthetic, Diagnosis.objects.filter(**narrowing)
 
     @cached_property
     def groups(self) -> DiagnosisGroups:
@@ -53,7 +53,7 @@ class Coding:
 
     @cached_property
     def in_use(self) -> list[tuple[str, str]]:
-        return list(Diagnosis.objects.values_list("system", "code").distinct())
+        return list(self.diagnoses.values_list("system", "code").distinct())
 
     def diagnoses_in(self, *sets: CodeSet) -> QuerySet[Diagnosis]:
         by_system = defaultdict(list)
@@ -63,12 +63,12 @@ class Coding:
         wanted = Q(pk__in=[])
         for system, codes in by_system.items():
             wanted |= Q(among("code", codes), system=system)
-        return Diagnosis.objects.filter(wanted, in_error=False)
+        return self.diagnoses.filter(wanted, in_error=False)
 
-    def patients_in(self, sets: Mapping[str, CodeSet], **narrowing: object) -> dict[str, set[int]]:
+    def patients_in(self, sets: Mapping[str, CodeSet]) -> dict[str, set[int]]:
         """Everyone who has ever had a diagnosis in each set."""
         by_code = defaultdict(list)
-        diagnoses = self.diagnoses_in(*sets.values()).filter(**narrowing)
+        diagnoses = self.diagnoses_in(*sets.values())
         for system, code, patient in diagnoses.values_list("system", "code", "patient"):
             by_code[system, code].append(patient)
         return {

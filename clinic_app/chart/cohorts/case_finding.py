@@ -1,5 +1,6 @@
 """A clinician's own patients: with a syndrome that is written but not coded, or fit for a trial."""
 
+from itertools import islice
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -8,6 +9,7 @@ from django.shortcuts import get_object_or_404, render
 
 from clinic_app.accounts.guard import SignedInRequest, guard
 from clinic_app.accounts.roles import Can
+from clinic_app.analysis.models import Finding
 from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.chart.cohorts.forms import UncodedForm
@@ -22,17 +24,29 @@ PATIENTS_A_PAGE = 50
 @guard(Can.VIEW_CHART)
 def uncoded(request: SignedInRequest) -> HttpResponse:
     form = UncodedForm(request.GET, request.user)
-    found = {}
+    found, following = {}, None
     if form.is_valid():
-        team, code = form.cleaned_data["team"], form.cleaned_data["syndrome"]
-        found = case_finding.written_not_coded(request.user, code, team and team.pk)
+        team, code, after = (form.cleaned_data[name] for name in ("team", "syndrome", "after"))
+        listed = case_finding.written_not_coded(request.user, code, team and team.pk, after or 0)
+        found = dict(islice(listed, PATIENTS_A_PAGE))
+        following = next(listed, None) and max(found)
     context = listing(request, list(found))
-    mentions = case_finding.latest_mentions({each.pk: found[each.pk] for each in context["patients"]})
+    mentions = Finding.objects.select_related("note").in_bulk(
+        [pk for latest in found.values() for pk in latest.values()]
+    )
     lines = [
-        (patient, [(SYNDROMES[each.code].label, each) for each in mentions[patient.pk]])
+        (
+            patient,
+            [
+                (SYNDROMES[code].label, mentions[pk])
+                for code, pk in found[patient.pk].items()
+                if pk in mentions
+            ],
+        )
         for patient in context["patients"]
     ]
-    return render(request, "cohorts/uncoded.html", context | {"form": form, "lines": lines})
+    context |= {"form": form, "lines": lines, "following": following}
+    return render(request, "cohorts/uncoded.html", context)
 
 
 @guard(Can.VIEW_CHART)
@@ -40,13 +54,14 @@ def trials(request: SignedInRequest, cohort_id: int | None = None) -> HttpRespon
     context: dict[str, Any] = {"cohorts": recruiting_from(request.user)}
     if cohort_id:
         cohort = context["cohort"] = get_object_or_404(context["cohorts"], pk=cohort_id)
-        context |= listing(request, case_finding.candidates(request.user, cohort), cohort_id=cohort_id)
+        pages = Paginator(case_finding.candidates(request.user, cohort), PATIENTS_A_PAGE)
+        page = context["page"] = pages.get_page(request.GET.get("page"))
+        context |= listing(request, list(page), cohort_id=cohort_id)
     return render(request, "cohorts/trials.html", context)
 
 
 def listing(request: SignedInRequest, patient_ids: list[int], **detail: int) -> dict[str, Any]:
     visible = patients_visible_to(request.user)
-    page = Paginator(patient_ids, PATIENTS_A_PAGE).get_page(request.GET.get("page"))
-    patients = list(visible.filter(pk__in=page.object_list).order_by("pk").prefetch_related(care_teams()))
+    patients = list(visible.filter(pk__in=patient_ids).order_by("pk").prefetch_related(care_teams()))
     audit.record_reads(request.user, Event.PATIENT_LISTED, [each.pk for each in patients], **detail)
-    return {"page": page, "patients": patients, "has_unread": has_unread_notes(visible)}
+    return {"patients": patients, "has_unread": has_unread_notes(visible)}

@@ -75,6 +75,7 @@ class UncodedForm(forms.Form):
     syndrome = forms.ChoiceField(
         choices=[("", "All ten"), *((code, each.label) for code, each in SYNDROMES.items())], required=False
     )
+    after = forms.IntegerField(min_value=0, max_value=2**62, required=False, widget=forms.HiddenInput)
 
     def __init__(self, data: QueryDict, actor: User) -> None:
         super().__init__(data)

@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from clinic_app.audit.models import AuditEntry, Event
 from clinic_app.core.errors import Refusal
-from clinic_app.records.models import Patient
+from clinic_app.records.models import Note, Patient
 from clinic_app.registry.models import Kind, ModelVersion
 from clinic_app.registry.services import activate
 from tests.api_client import api_of
@@ -60,6 +60,28 @@ def test_written_but_not_coded_is_care_so_an_opt_out_hides_nobody(browser, clini
     assert listed(browser.get(reverse("uncoded_syndromes"), {"syndrome": "dementia"})) == []
     found = api_of(clinician).get("/api/v1/uncoded-syndromes", {"team": team.pk}).json()["results"]
     assert found == [{"patient": each.pk, "syndromes": ["falls"]} for each in caseload[:2]]
+
+
+def test_paging_meets_each_uncoded_patient_once(browser, clinician, team, monkeypatch):
+    monkeypatch.setattr("clinic_app.cohorts.case_finding.FIRST_STRETCH", 2)
+    monkeypatch.setattr("clinic_app.cohorts.case_finding.CONFIRMED_AT_ONCE", 2)
+    monkeypatch.setattr("clinic_app.chart.cohorts.case_finding.PATIENTS_A_PAGE", 4)
+    monkeypatch.setattr("clinic_app.api.case_finding.NumberedPages.page_size", 7)
+    everyone = people(team, 15)
+    write([(each, days_ago(4), "She fell at home yesterday.") for each in everyone[3:]])
+    diagnose(everyone[5:7], "E885.9", "icd9")
+    Note.objects.filter(patient__in=everyone[8:10]).update(in_error=True)
+    wanted = [*everyone[3:5], everyone[7], *everyone[10:]]
+
+    first = browser.get(reverse("uncoded_syndromes"))
+    assert f"?after={wanted[3].pk}" in first.text
+    last = browser.get(reverse("uncoded_syndromes"), {"after": wanted[3].pk})
+    assert (listed(first) + listed(last), last.context["following"]) == (wanted, None)
+    api = api_of(clinician)
+    first = api.get("/api/v1/uncoded-syndromes").json()
+    last = api.get(first["next"]).json()
+    assert [each["patient"] for each in first["results"] + last["results"]] == [each.pk for each in wanted]
+    assert last["next"] is None
 
 
 def test_the_prompt_comes_when_the_picture_departs_and_goes_when_it_no_longer_does(

@@ -11,8 +11,8 @@ from django.core.validators import ProhibitNullCharactersValidator
 
 from clinic_app.cohorts.code_sets import OFFERED
 from clinic_app.cohorts.criteria import About, Source, Stored
+from clinic_app.cohorts.typed_codes import codes_in
 from clinic_app.core.forms import PastDateField
-from clinic_app.records import icd
 from clinic_app.records.models import Patient
 from clinic_app.vocabulary.selectors import all_factors
 from ml_engine.codebook import SYNDROMES
@@ -42,7 +42,7 @@ SCALES: dict[str, tuple[int, int]] = {
     About.SUICIDALITY: (0, 4),
 }
 HINTS: dict[str, str] = {
-    About.DIAGNOSIS: "A code takes in those below it: F32 finds F32.1.",
+    About.DIAGNOSIS: "A code takes in those below it: F32 finds F32.1. A range is written F20-F29.",
     About.AGE: "In years, today or at death.",
     About.MEDICATION: "Any part of the name, in a prescription that ran at some time in the window.",
     About.ADMISSIONS: "The number that began in the window.",
@@ -110,7 +110,7 @@ class CriterionForm(forms.Form):
             factors.choices = [(name, [(f.code, f.label) for f in each]) for name, each in by_category]
 
     def clean_codes(self) -> list[str]:
-        return [tidy_code(code) for term in self.cleaned_data["codes"] for code in term.split()]
+        return [code for term in self.cleaned_data["codes"] for code in codes_in(term)]
 
     def clean(self) -> None:
         given = self.stored
@@ -128,7 +128,7 @@ class CriterionForm(forms.Form):
 
     @property
     def problems(self) -> str:
-        labels = {name: f"{self[name].label}: " for name in self.fields}
+        labels = {name: f"{str(self[name].label).removeprefix('Or ')}: " for name in self.fields}
         return " ".join(f"{labels.get(name, '')}{causes[0]}" for name, causes in self.errors.items())
 
     @property
@@ -138,13 +138,3 @@ class CriterionForm(forms.Form):
             for name, value in self.cleaned_data.items()
             if value is not False and value not in (None, "", [])
         }
-
-
-def tidy_code(code: str) -> str:
-    if re.fullmatch(r"[A-Za-z][0-9]", code):
-        return code.upper()
-    # E880 is a fall in ICD-9 and would be E88.0 in ICD-10, which is typed with its dot.
-    for system in ("icd9", "icd10", "snomed"):
-        if tidy := icd.normalised(system, code):
-            return tidy
-    raise ValidationError(f"“{code}” is not the shape of a code such as F32.1, F2 or 296.2.")

@@ -12,6 +12,7 @@ from clinic_app.analysis.selectors import IS_READ, upheld_findings
 from clinic_app.cohorts.code_sets import OFFERED, SYNDROME_CODES, CodeSet, Coding
 from clinic_app.cohorts.criteria import About, Criterion, Source
 from clinic_app.cohorts.selectors import in_care
+from clinic_app.cohorts.typed_codes import covered_by
 from clinic_app.records.bulk import among
 from clinic_app.records.models import Medication, Note, Patient, Visit
 from ml_engine.codebook import Assertion
@@ -74,7 +75,8 @@ class Search:
         rule = self.rule
         match rule.about:
             case About.DIAGNOSIS:
-                typed = CodeSet(icd10=rule.codes, icd9=rule.codes, snomed=rule.codes)
+                codes = [code for entry in rule.codes for code in covered_by(entry)]
+                typed = CodeSet(icd10=codes, icd9=codes, snomed=codes)
                 return self.coded([typed, OFFERED[rule.ready_set]] if rule.ready_set else [typed])
             case About.AGE:
                 return self.aged()

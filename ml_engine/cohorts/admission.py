@@ -140,4 +140,4 @@ def summary_of(scores: dict[str, np.ndarray], tests: list[Comparison], measure: 
     threshold = f"(corrected p under {ALPHA})"
     if not higher:
         return f"No rise before admission was found: no tested time is above 6 months before {threshold}."
-    return f"A rise before admission was found: above 6 months before at {', '.join(higher)} {threshold}."
+    return f"A rise before admission was found {threshold}. Higher than 6 months before: {', '.join(higher)}."

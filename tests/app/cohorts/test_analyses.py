@@ -20,7 +20,7 @@ def test_a_planted_rise_is_found_with_the_statistics_of_scipy(team, analyse, row
     for patient in admitted(team):
         patient.visits.create(kind="inpatient", start=days_ago(10))  # Only the first admission counts.
     result = analyse("admission")
-    assert "above 6 months before at 1 day before (" in result["summary"]
+    assert "Higher than 6 months before: 1 day before." in result["summary"]
     scores = {time: part["score"].to_numpy() for (time,), part in rows_of(result).group_by("time")}
     means = {row["time"]: row for row in result["means"] if row["mean"] != "suppressed"}
     assert {time: row["patients"] for time, row in means.items()} == {

@@ -53,7 +53,8 @@ def test_diagnoses(team, matching):
     assert matching("diagnosis", **depression, last_days=10) == [new]
     assert matching("diagnosis", **depression, exclude=True) == [struck, other]
     assert matching("diagnosis", codes=["F2", "296.2"]) == [old, other]
-    assert matching("diagnosis", codes=["Z99"]) == []
+    assert matching("diagnosis", codes=["F20-F29", "296.1-296.3"]) == [old, other]
+    assert matching("diagnosis", codes=["Z99", "F10-F19"]) == []
 
 
 def test_age_sex_and_care(team, matching):
@@ -145,7 +146,10 @@ def test_attrition_hides_a_step_that_removes_a_few_on_the_page_and_in_the_file(a
         ({"about": "age", "minimum": 70, "maximum": 60}, "ends before it begins"),
         ({"about": "age", "minimum": 18, "last_days": 30}, "does not take this"),
         ({"about": "cgi_s", "minimum": 8}, "less than or equal to 7"),
-        ({"about": "diagnosis", "codes": ["F20-F29"]}, "not the shape of a code"),
+        ({"about": "diagnosis", "codes": ["depression"]}, "not the shape of a code"),
+        ({"about": "diagnosis", "codes": ["F29-F20"]}, "not a range"),
+        ({"about": "diagnosis", "codes": ["F20-G30"]}, "not a range"),
+        ({"about": "diagnosis", "codes": ["100000-999999999"]}, "not a range"),
         ({"about": "factor", "factors": ["mood.made_up"]}, "valid choice"),
         ({"about": "gaf", "maximum": 50, "last_days": 9, "since": "2020-01-01"}, "not both"),
     ],

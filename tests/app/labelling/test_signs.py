@@ -64,7 +64,7 @@ def test_a_sign_is_a_sentence_under_a_heading_and_comes_in_context(expert, patie
 @pytest.mark.parametrize("few", [0, 100])
 def test_an_expert_gets_their_own_share_of_the_sample_or_is_told_of_none(expert, patient, few, monkeypatch):
     monkeypatch.setattr("clinic_app.annotation.queue.FEW_NOTES", few)
-    gather(make_patient(make_team()), "Speech is slow.")
+    gather(make_patient(make_team("Elsewhere")), "Speech is slow.")
     assert "None of the sampled notes" in signed_in(expert).get(reverse("sign_queue")).text
     gather(patient, "Affect is flat.")
     assert texts(expert) == ["Affect is flat."]

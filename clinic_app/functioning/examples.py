@@ -12,7 +12,7 @@ from clinic_app.analysis.reading import current_revisions
 from clinic_app.analysis.selectors import IS_READ
 from clinic_app.annotation import datasets
 from clinic_app.annotation.scope import patients_of_clinic
-from clinic_app.records.models import Note, Visit
+from clinic_app.records.models import Note, Patient, Visit
 from ml_engine.functioning import is_severe
 from ml_engine.functioning.cohorts import Criteria, History
 from ml_engine.functioning.estimate import Cohort
@@ -42,6 +42,11 @@ def examples_of(
     by_experts = {each.note_id: each for each in labelled if each.labels["functioning"]["rating"]}
     ratings |= {pk: each.labels["functioning"]["rating"] for pk, each in by_experts.items()}
     held_out, today = datasets.held_out_patient_ids(synthetic), timezone.localdate()
+    # The model in use may have learnt from a patient who has since been drawn for labelling, or merged.
+    merges = Patient.objects.exclude(merged_into=None).values_list("pk", "merged_into")
+    changed_sides = {each for each in held_out if not is_test_patient(each)} | {
+        kept for pk, kept in merges if not is_test_patient(pk) and (is_test_patient(kept) or kept in held_out)
+    }
 
     examples, note_ids = [], sorted(ratings)
     for first in range(0, len(note_ids), NOTES_A_QUERY):
@@ -52,8 +57,7 @@ def examples_of(
         histories = histories_of({patient for _, patient, *_ in rows}, synthetic)
         for pk, patient, day, is_form, text in rows:
             history = histories[patient]
-            # The model in use may have learnt from a patient who was drawn for labelling since.
-            may_have_taught = has_rival and patient in held_out and not is_test_patient(patient)
+            may_have_taught = has_rival and patient in changed_sides
             if may_have_taught or (cohorts_only and history.cohort_on(today, criteria) == Cohort.GENERAL):
                 continue
             example = Example(

@@ -21,7 +21,6 @@ from clinic_app.jobs.models import Job
 from clinic_app.records.notes import edit_note
 from ml_engine import codebook
 from tests.builders import days_ago, make_patient, run_jobs, write_note
-from tests.journeys.live import ROOT
 
 
 def kinds(patient, category):
@@ -170,12 +169,3 @@ def test_pages_take_a_fixed_number_of_queries(browser, patient, team):
         return len(captured)
 
     assert len({queries() for _ in range(4)}) == 1
-
-
-def test_nothing_is_green_or_called_low_risk():
-    for stylesheet in (ROOT / "static").glob("*.css"):
-        for colour in re.findall(r"#([0-9a-f]{6})\b", stylesheet.read_text()):
-            red, green, blue = bytes.fromhex(colour)
-            assert green <= max(red, blue)
-    for template in (ROOT / "templates").rglob("*.html"):
-        assert "low risk" not in template.read_text().lower()

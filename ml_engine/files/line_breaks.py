@@ -52,15 +52,13 @@ class Rejoiner:
             return len(self.cells_of(next(filter(self.grid.holds_data, reversed(group))))) > 1
         if len(cells) < 2:
             return False
-        if self.is_spaced(record) and not self.is_spaced(group[0]) and self.signs_of_row(cells) < 3:
+        signs, usual = self.signs_of_row(cells), self.signs_of_row(self.cells_of(group[0]))
+        if signs < usual and self.is_spaced(record) and not self.is_spaced(group[0]):
             return False
         if len(cells) >= width:
             # Where ids hold no digit, the number of cells is all that there is to go by.
-            return bool(
-                self.signs_of_row(cells) or "" in cells or not self.signs_of_row(self.cells_of(group[0]))
-            )
-        leading = cells[: self.text_at]
-        return self.signs_of_row(leading) >= (1 if len(cells) > self.text_at else 2)
+            return bool(signs or "" in cells or not usual)
+        return self.signs_of_row(cells[: self.text_at]) >= (1 if len(cells) > self.text_at else 2)
 
     def is_spaced(self, record: Record) -> bool:
         """Prose has a space after its commas."""

@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ml_engine.files import InputError, decoding
+from ml_engine.files.grids import grids_in
+from ml_engine.files.line_breaks import Rejoiner
 from ml_engine.files.notes import NoteText, read_entries, read_notes
 from ml_engine.files.tables import read_rows
 
@@ -116,3 +118,17 @@ def test_any_bytes_give_notes_or_a_one_line_refusal(tmp_path_factory, content, s
     except InputError as error:
         messages = [str(error)]
     assert all(message.startswith(str(path)) and "\n" not in message for message in messages)
+
+
+@given(
+    st.lists(st.text(st.sampled_from('a1 ,"\n')).map("x{}x".format), min_size=1, max_size=4),
+    st.permutations(["id", "date", "text"]),
+    st.sampled_from(",\t"),
+)
+def test_rejoining_leaves_a_well_quoted_table_alone(tmp_path_factory, texts, titles, delimiter):
+    notes = [{"id": f"n{at}", "date": "2024-01-06", "text": text} for at, text in enumerate(texts)]
+    rows = [[note[title] for title in titles] for note in notes]
+    path = saved(tmp_path_factory.getbasetemp(), "quoted.csv", table([titles, *rows], delimiter=delimiter))
+    (grid,) = grids_in(path, lambda cells: cells == titles)
+    rejoiner = Rejoiner(grid, titles.index("text"), [titles.index("id")], titles.index("date"))
+    assert list(rejoiner.rows()) == list(grid.rows())

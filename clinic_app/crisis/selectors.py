@@ -11,6 +11,7 @@ from clinic_app.accounts.models import Team, User
 from clinic_app.crisis.models import CrisisList, Evaluation, Review, Score, Site
 from clinic_app.jobs.models import Job
 from clinic_app.records.models import TeamPeriod
+from clinic_app.records.selectors import IN_CARE
 from clinic_app.registry.models import ModelVersion
 from ml_engine.crisis.variants import BASELINE, TRANSFERRED
 
@@ -29,10 +30,7 @@ def records_to(synthetic: bool) -> date:
 
 
 def open_periods() -> QuerySet[TeamPeriod]:
-    """The open caseloads. Nobody who has died or left is in one."""
-    return TeamPeriod.objects.filter(
-        end=None, responsible=True, patient__death_date=None, patient__in_error=False
-    )
+    return TeamPeriod.objects.filter(IN_CARE)
 
 
 def frozen_lists() -> QuerySet[CrisisList]:

@@ -14,7 +14,7 @@ from clinic_app.accounts.models import User
 from clinic_app.analysis.selectors import IS_READ
 from clinic_app.records.bulk import among
 from clinic_app.records.models import Note, TeamPeriod, Visit
-from clinic_app.records.selectors import periods_seen_by
+from clinic_app.records.selectors import IN_CARE, periods_seen_by
 from ml_engine.functioning import is_severe
 
 PERIODS = (14, 30, 90)  # In days.
@@ -56,8 +56,7 @@ class Decline:
 
 
 def open_caseload(actor: User, team_id: int | None = None) -> QuerySet[TeamPeriod]:
-    """Nobody who has died or left."""
-    periods = periods_seen_by(actor).filter(end=None, patient__death_date=None, patient__in_error=False)
+    periods = periods_seen_by(actor).filter(IN_CARE)
     return periods.filter(team=team_id) if team_id else periods
 
 

@@ -3,13 +3,16 @@
 from collections.abc import Iterable
 from datetime import date
 
-from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.utils import timezone
 
 from clinic_app.accounts.models import User
 from clinic_app.accounts.roles import Can
 from clinic_app.records import icd
 from clinic_app.records.models import Diagnosis, EmergencyAccess, Patient, TeamPeriod
+
+# The periods that make up a team's open caseload. Nobody who has died or left is in one.
+IN_CARE = Q(end=None, responsible=True, patient__death_date=None, patient__in_error=False)
 
 
 def sealed_from(actor: User) -> QuerySet[Patient]:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from hashlib import sha256
 
+from django.db.models import Min
+
 from clinic_app.annotation.datasets import final_sheets, frozen_project
-from clinic_app.annotation.models import Project
+from clinic_app.annotation.models import Project, Sheet
 from clinic_app.annotation.scope import patients_of_clinic
 from clinic_app.vocabulary.models import SiteFactor
 from clinic_app.vocabulary.selectors import current_factors
@@ -27,7 +29,8 @@ def basis_of(synthetic: bool) -> Basis:
     sheets = final_sheets(patients_of_clinic(synthetic)).filter(item__project=project)
     if not project or not (sheet_ids := list(sheets.values_list("pk", flat=True))):
         return Basis(synthetic, None, {}, [], "")
-    later = SiteFactor.objects.filter(synthetic=synthetic, added_at__gt=project.created_at)
+    first = Sheet.objects.filter(item__project=project).aggregate(first=Min("finished_at"))["first"]
+    later = SiteFactor.objects.filter(synthetic=synthetic, added_at__gt=first)
     factors = current_factors(synthetic)
     added_since = [factors.pop(each.code) for each in later if each.code in factors]
     key = sha256(repr((project.pk, sheet_ids, list(factors))).encode()).hexdigest()

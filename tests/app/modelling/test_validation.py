@@ -23,6 +23,7 @@ from clinic_app.registry.models import Kind, ModelVersion, TrainingRun
 from clinic_app.registry.selectors import active_version
 from clinic_app.registry.services import activate, register, roll_back
 from clinic_app.validation import measuring, services
+from clinic_app.validation.basis import basis_of
 from clinic_app.validation.models import Instance, Measurement
 from clinic_app.vocabulary.services import add_factor
 from ml_engine.evaluation import reading, report
@@ -32,7 +33,7 @@ from ml_engine.reader.pack import LEXICON, seal_pack
 from ml_engine.reference import REFERENCES, train_and_read
 from tests.api_client import api_of
 from tests.builders import days_ago, make_patient, make_team, make_user, run_jobs, signed_in, write_note
-from tests.label_builders import judge_sentence, make_test_set
+from tests.label_builders import judge_sentence, label_note, make_test_set
 
 LOCAL, DISCLOSURE = "Remains zibbly as before.", "Reports suicidal ideation."
 VALIDATION = reverse("validation")
@@ -152,6 +153,15 @@ def test_a_patient_who_opts_out_leaves_the_figures_and_a_later_factor_is_not_sco
     services.request_due_measuring()
     run_jobs()
     assert "2 notes of 2 patients" in console.get(VALIDATION).text
+
+
+def test_a_factor_added_between_the_draw_and_the_labelling_is_scored(expert, patient):
+    project = make_test_set(expert, {})
+    added = add_factor(
+        actor=expert, label="Wandering", category="Sleep", kind="abnormal", definition="Roams."
+    )
+    label_note(project, write_note(patient, "Wanders at night.", read=False), {"Wanders": added.code})
+    assert added.code in basis_of(synthetic=False).factors
 
 
 def test_labels_teach_a_candidate_that_changes_charts_only_once_activated(

@@ -1,5 +1,6 @@
 """The signs that an expert is shown next, each in a note that they may read."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -95,8 +96,7 @@ def matching(actor: User, asked: Asked) -> QuerySet[Any]:
     if asked.category:
         signs = signs.filter(categories__contains=f"|{asked.category}|")
     if asked.words:
-        words = " ".join(asked.words.split())
-        signs = signs.filter(Exists(Occurrence.objects.filter(sign=OuterRef("pk"), text__icontains=words)))
+        signs = signs.filter(Exists(Occurrence.objects.filter(has_words(asked.words), sign=OuterRef("pk"))))
     if asked.ordering == JUDGED:
         judged = signs.annotate(place=F("verdict")).filter(place__lt=asked.after or MAX_ID)
         return judged.order_by("-place")
@@ -105,3 +105,11 @@ def matching(actor: User, asked: Asked) -> QuerySet[Any]:
         signs = signs.filter(pk__in=Occurrence.objects.filter(revision__in=list(own)).values("sign"))
     waiting = signs.filter(verdict=None).annotate(place=F(f"place_{asked.ordering}"))
     return waiting.filter(place__gt=-1 if asked.after is None else asked.after).order_by("place")
+
+
+def has_words(typed: str) -> Q:
+    """At the start of a word. Capitals are an abbreviation, so SI finds neither "insight" nor "since"."""
+    words = " ".join(typed.split())
+    pattern = rf"(^|\W){re.escape(words)}" + (r"(\W|$)" if words.isupper() else "")
+    # The plain search comes first because it is much the quicker.
+    return Q(text__icontains=words) & Q(text__iregex=pattern)

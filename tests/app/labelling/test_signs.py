@@ -71,6 +71,12 @@ def test_an_expert_gets_their_own_share_of_the_sample_or_is_told_of_none(expert,
     assert "None of the sampled notes" not in signed_in(expert).get(reverse("sign_queue")).text
 
 
+def test_a_search_finds_the_starts_of_words_and_whole_abbreviations(expert, patient):
+    gather(patient, "No si/hi (asked).", "Insight is good.", "Better since May.")
+    assert texts(expert, words="SI") == texts(expert, words="(ask") == ["No si/hi (asked)."]
+    assert sorted(texts(expert, words="si")) == ["Better since May.", "No si/hi (asked)."]
+
+
 def test_the_queue_has_the_engines_orderings(expert, patient):
     gather(
         patient, "Seems zorbish. Low mood. Slept well.", "Very zorbish today. Low mood.", "Maybe a bit flat?"

@@ -8,12 +8,13 @@ from typing import Any
 from django.utils import timezone
 
 from clinic_app.accounts.models import User
-from clinic_app.annotation.labels import Labels
+from clinic_app.annotation.labels import Labels, label_of
 from clinic_app.annotation.models import Item, Project, Sheet
 from clinic_app.annotation.sheets import settle
 from clinic_app.annotation.vocabulary import check_score, spans_in
 from clinic_app.core.errors import Refusal
 from clinic_app.records.models import Revision
+from ml_engine.codebook import SYNDROMES, Assertion
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,10 @@ class Line:
 
 
 def parse_line(line: str) -> Line:
-    try:
-        record = json.loads(line, strict=False)
-    except (ValueError, RecursionError):
-        record = None
-    match {"syndromes": [], "functioning": {}, "text": None} | record if isinstance(record, dict) else None:
+    record = fields_of(line)
+    # An empty list says that nothing was found. A line with neither list is more likely another tool's.
+    mentions = {"factors": [], "syndromes": []} if record.keys() & {"factors", "syndromes"} else {}
+    match {"functioning": {}, "text": None} | mentions | record:
         case {
             "id": str() | int() as note_id,
             "factors": list(factors),
@@ -38,18 +38,47 @@ def parse_line(line: str) -> Line:
             "text": str() | None as text,
         } if all(isinstance(each, dict) for each in factors + syndromes) and str(note_id).isprintable():
             spans = spans_in([row_of(each) for each in factors + syndromes])
-            scores = functioning.get("rating"), functioning.get("stated_gaf")
+            rating, stated = (whole(functioning.get(name)) for name in ("rating", "stated_gaf"))
+            scores = rating, None if stated == 0 else stated  # As in a record, a GAF of 0 is no score.
             for score in scores:
                 check_score(score)
             has_scores = any("score" in each for each in factors + syndromes)
             return Line(str(note_id).strip(), text, Labels(tuple(sorted(set(spans))), *scores), has_scores)
+        case {"error": _}:
+            raise Refusal("It is a note that `analyze` could not read. Take the line out.")
     raise Refusal("Expected a JSON object with an `id` and a list of `factors`, as `analyze` writes.")
 
 
+def fields_of(line: str) -> dict[str, Any]:
+    """Without those that are null, which is how tables write what is missing."""
+    if line.lstrip().startswith("[") or line.strip() == "{":
+        raise Refusal("Put each note's whole object on a line of its own, with no list around them.")
+    try:
+        record = json.loads(line, strict=False)
+    except (ValueError, RecursionError):
+        record = None
+    if not isinstance(record, dict):
+        raise Refusal("It is not a JSON object.")
+    return {name: value for name, value in record.items() if value is not None}
+
+
+def whole(number: Any) -> Any:
+    """pandas writes 55 as 55.0 in a column that has gaps."""
+    return int(number) if isinstance(number, float) and number.is_integer() else number
+
+
 def row_of(mention: dict[str, Any]) -> list[Any]:
-    """A factor with an assertion, or a syndrome without one, makes a label that no codebook holds."""
-    code, assertion = mention.get("code"), mention.get("assertion")
-    return [mention.get("start"), mention.get("end"), f"{code}:{assertion}" if assertion else code]
+    """A mention without an assertion is present."""
+    code, assertion = mention.get("code"), mention.get("assertion") or Assertion.PRESENT
+    if isinstance(code, str) and code in SYNDROMES:
+        if assertion not in list(Assertion):
+            raise Refusal(f"A syndrome's `assertion` is one of: {', '.join(Assertion)}.")
+        code = label_of(code, assertion)
+    elif assertion != Assertion.PRESENT:
+        raise Refusal(
+            "Only the ten syndromes take an `assertion`. A denial or a history is a factor of its own."
+        )
+    return [whole(mention.get("start")), whole(mention.get("end")), code]
 
 
 class Importer:

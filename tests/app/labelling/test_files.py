@@ -93,7 +93,9 @@ def test_a_sources_id_finds_its_note_and_is_never_mistaken_for_ours(expert, note
         ({"text": "Other."}, "not that of the note"),
         ({"factors": [FLAT | {"end": 400}]}, "not a stretch"),
         ({"factors": [FLAT | {"code": "affect.odd"}]}, "not in the codebook"),
-        ({"factors": [FLAT | {"assertion": "negated"}]}, "not in the codebook"),
+        ({"factors": [FLAT | {"assertion": "negated"}]}, "Only the ten syndromes"),
+        ({"syndromes": [FLAT | {"code": "falls", "assertion": "maybe"}]}, "one of: present"),
+        ({"factors": None, "error": "The note is not in English."}, "could not read"),
         ({"factors": [{"code": "affect.flat"}]}, "start and end"),
         ({"factors": None}, "Expected a JSON object"),
         ({"functioning": {"rating": 0}}, "1 to 100"),
@@ -104,6 +106,17 @@ def test_a_fault_is_named_by_line_and_nothing_is_stored(change, cause, expert, n
     with pytest.raises(Refusal, match=f"Line 3: .*{cause}"):
         load(expert, good, "", {"id": note.pk, "factors": []} | change)
     assert not Project.objects.exists()
+
+
+def test_a_file_may_be_written_as_tables_and_people_write_them(expert, note):
+    fell = {"code": "falls", "start": 23.0, "end": 27.0}
+    with pytest.raises(Refusal, match="line of its own"):
+        load(expert, [{"id": note.pk, "factors": []}])
+    load(expert, {"id": note.pk, "syndromes": [fell], "functioning": {"rating": 40.0, "stated_gaf": 0}})
+    labels = Sheet.objects.get().labels
+    assert (labels.spans, labels.rating, labels.stated_gaf) == (((23, 27, "falls:present"),), 40, None)
+    line = {"id": 1, "factors": [FLAT | {"assertion": "present"}], "syndromes": None, "functioning": None}
+    assert parse_line(json.dumps(line)).labels.found == {"affect.flat"}
 
 
 def test_an_import_replaces_nothing_and_keeps_within_bounds(expert, note, team, other_team):

@@ -36,14 +36,11 @@ from ml_engine.evaluation.reading import read_with_scores
 from ml_engine.evaluation.resampling import bootstrap_intervals, is_blind
 from ml_engine.files import InputError
 from ml_engine.reader import SHIPPED_MODEL, Reader
-from ml_engine.reference import REFERENCES, installed
+from ml_engine.reference import REFERENCES, Reference, installed
 from ml_engine.reference.geriatric.novelty import out_of_vocabulary_rate, perplexity
 from ml_engine.reference.mental.study import Basis
 
 READER = "Reader"
-FOR_FACTORS, FOR_SYNDROMES = (
-    [each for each in REFERENCES.values() if each.reads == part] for part in ("factors", "syndromes")
-)
 
 Tallies = Mapping[str, Mapping[str, Tally]]  # By system, then by note.
 
@@ -112,7 +109,7 @@ def print_risk_and_ranking(tallies: Tallies, aurocs: Mapping[str, list[float]]) 
 
 
 def print_signs(run: Run) -> dict[str, list[float]]:
-    outcomes = {each.label: run.signs(each.name) for each in FOR_FACTORS}
+    outcomes = {each.label: run.signs(each.name) for each in REFERENCES.values() if each.reads == "factors"}
     measures = ("accuracy", "precision", "recall", "f1")
     rows, aurocs = [], defaultdict(list)
     for basis in Basis:
@@ -174,15 +171,15 @@ def print_novelty(run: Run, tallies: Tallies) -> None:
     print_table("New wording, and the F1 of overlapping phrases", header, rows)
 
 
-def report(run: Run, reader: Reader, figures: Path) -> None:
+def print_notes(run: Run, reader: Reader, references: Sequence[Reference]) -> dict[str, list[float]]:
     analyses = {READER: {key: read_with_scores(reader, note["text"]) for key, note in run.notes.items()}}
-    analyses |= {each.label: run.predictions(each.name) for each in REFERENCES.values()}
+    analyses |= {each.label: run.predictions(each.name) for each in references}
     of_factors, of_syndromes = (
         {
             name: {key: tally_of(note, analyses[name][key]) for key, note in run.notes.items()}
-            for name in (READER, *(each.label for each in references))
+            for name in (READER, *(each.label for each in references if each.reads == part))
         }
-        for references in (FOR_FACTORS, FOR_SYNDROMES)
+        for part in ("factors", "syndromes")
     )
     common = measurable(total(of_factors[READER].values()), FACTORS)
     aurocs = {name: note_aurocs(run.notes, analyses[name], common) for name in of_factors}
@@ -193,9 +190,16 @@ def report(run: Run, reader: Reader, figures: Path) -> None:
     for level in (Level.NOTE, Level.PARTIAL, Level.EXACT):
         print_comparison(f"Syndromes, {level} level", of_syndromes, level.subjects(SYNDROMES))
     print_novelty(run, of_syndromes)
-    print_ablation(run)
-    draw_aurocs({"Real notes": aurocs, "Held-out signs": print_signs(run)}, figures / "references-auroc.png")
-    draw_attention(SHOWN_SIGNS, run.attention(), figures / "references-attention.png")
+    return aurocs
+
+
+def report(run: Run, reader: Reader, only: Sequence[str], figures: Path) -> None:
+    panels = {"Real notes": print_notes(run, reader, [REFERENCES[name] for name in only or REFERENCES])}
+    if not only:
+        print_ablation(run)
+        panels["Held-out signs"] = print_signs(run)
+        draw_attention(SHOWN_SIGNS, run.attention(), figures / "references-attention.png")
+    draw_aurocs(panels, figures / "references-auroc.png")
     print(f"\nThe references took {run.cpu_seconds / 60:.1f} CPU-minutes.")
 
 
@@ -205,6 +209,7 @@ def main() -> None:
     parser.add_argument("run", type=Path, metavar="RUN")
     parser.add_argument("--model", type=Path, default=SHIPPED_MODEL)
     parser.add_argument("--figures", type=Path, help="where the figures go (default: RUN)")
+    parser.add_argument("--only", nargs="+", choices=REFERENCES, help="these on whole notes, and no more")
     parser.add_argument("--wide", action="store_true", help="search the wide grids, which takes hours")
     parser.add_argument("--word2vec", type=Path, help="the LSTM's word vectors (default: the reader's)")
     options = parser.parse_args()
@@ -213,7 +218,7 @@ def main() -> None:
     try:
         notes = read_by_id(options.folder / "reference.jsonl")
         run = Run(options.folder, options.run, notes, options.wide, options.word2vec)
-        report(run, Reader(options.model), options.figures or options.run)
+        report(run, Reader(options.model), options.only, options.figures or options.run)
     except (InputError, OSError) as error:
         parser.exit(1, f"{error}\n")
 

@@ -75,9 +75,9 @@ def unit_network(
 
 
 def tower_network(width: int) -> keras.Model:
-    """One half of the Siamese pair. Its outputs are never negative, so a sentence can be like several."""
+    """One half of the Siamese pair. Its output has no fixed length, so a sentence can be like several."""
     words, mask = keras.Input((None, width)), keras.Input((None,))
     hidden = layers.Conv1D(TOWER_WIDTH, 3, padding="same", activation="relu")(layers.Dropout(0.1)(words))
-    pooled = ops.max(hidden * ops.expand_dims(mask, 2), axis=1)
+    pooled = layers.LayerNormalization()(ops.max(hidden * ops.expand_dims(mask, 2), axis=1))
     hidden = layers.Dense(2 * TOWER_WIDTH, activation="relu")(layers.Dropout(0.1)(pooled))
-    return keras.Model([words, mask], layers.Dense(TOWER_WIDTH, activation="softplus")(hidden) * 0.3)
+    return keras.Model([words, mask], layers.Dense(TOWER_WIDTH)(hidden) * 0.3)

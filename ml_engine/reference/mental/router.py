@@ -16,12 +16,14 @@ from ml_engine.reference.mental.networks import tower_network
 from ml_engine.reference.mental.signs import Sign
 from ml_engine.reference.mental.vectors import WordVectors
 
-EPOCHS, BATCH, RATE = 16, 128, 0.004
+EPOCHS, BATCH, RATE = 30, 128, 0.002
 LEAST_STEPS = 150
 # Two sentences whose product is this are as likely as not to share a class.
-EVEN_ODDS = 8.0
+EVEN_ODDS = 3.0
+# Few pairs share a class. Unweighted, the rare categories are never told apart.
+SHARING_WEIGHT = 5.0
 # A unit can still say no, so the router leans towards sending.
-LIKENESS_TO_ROUTE = 0.3
+LIKENESS_TO_ROUTE = 0.4
 
 
 class Router:
@@ -40,7 +42,10 @@ class Router:
         self.means = np.array([self.embed([matrices[at] for at in each]).mean(axis=0) for each in exemplars])
 
     def fit(self, matrices: list[np.ndarray], classes: np.ndarray, exemplars: list[np.ndarray]) -> None:
-        steps_in_epoch = -(-len(matrices) // BATCH)
+        """Each epoch has every sign of a category, and as many others, drawn afresh."""
+        signs, not_sa = np.flatnonzero(~classes[:, -1]), np.flatnonzero(classes[:, -1])
+        drawn = min(len(signs), len(not_sa))
+        steps_in_epoch = -(-(len(signs) + drawn) // BATCH)
         epochs = max(EPOCHS, LEAST_STEPS // steps_in_epoch)
         optimizer = keras.optimizers.Adam(
             keras.optimizers.schedules.CosineDecay(RATE, epochs * steps_in_epoch)
@@ -52,15 +57,18 @@ class Router:
             with tf.GradientTape() as tape:
                 left, right = self.tower([words, mask], training=True), self.tower([other_words, other_mask])
                 logits = tf.matmul(left, right, transpose_b=True) - EVEN_ODDS
-                error = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(shares, logits))
+                error = tf.reduce_mean(
+                    tf.nn.weighted_cross_entropy_with_logits(shares, logits, SHARING_WEIGHT)
+                )
             optimizer.apply(tape.gradient(error, self.tower.trainable_variables))
 
         learn = tf.function(step, [*self.specs, *self.specs, self.specs[1]], autograph=False)
         chance = np.random.default_rng(0)
         for _ in range(epochs):
-            for places, words, mask in batches(matrices, BATCH, chance):
+            rows = np.append(signs, chance.choice(not_sa, drawn, replace=False))
+            for places, words, mask in batches([matrices[row] for row in rows], BATCH, chance):
                 others = padded([matrices[chance.choice(each)] for each in exemplars])
-                learn(words, mask, *others, classes[places].astype(np.float32))
+                learn(words, mask, *others, classes[rows[places]].astype(np.float32))
 
     def embed(self, matrices: list[np.ndarray]) -> np.ndarray:
         embedded = np.zeros((len(matrices), self.tower.output_shape[1]), np.float32)

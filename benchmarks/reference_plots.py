@@ -11,8 +11,9 @@ COLOUR = "#2b6777"
 def draw_aurocs(panels: Mapping[str, Mapping[str, Sequence[float]]], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure((8, 4.6), layout="constrained")
-    all_axes = figure.subplots(len(panels), sharex=True, height_ratios=[len(p) for p in panels.values()])
+    figure = Figure((8, 2.4 * len(panels)), layout="constrained")
+    heights = [len(aurocs) for aurocs in panels.values()]
+    all_axes = figure.subplots(len(panels), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
     for axes, (title, aurocs) in zip(all_axes, panels.items(), strict=True):
         style = {"medianprops": {"color": COLOUR, "linewidth": 2}, "flierprops": {"markersize": 3}}
         axes.boxplot(list(aurocs.values()), tick_labels=list(aurocs), orientation="horizontal", **style)

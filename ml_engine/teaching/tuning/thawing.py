@@ -40,12 +40,27 @@ class ThawedEncoder(nn.Module):
         self.trained = nn.ParameterDict(
             {name: nn.Parameter(self.constants[name] * self.scales.get(name, 1.0)) for name in names}
         )
+        # The lower layers hold most of what it knows of words that neither lessons nor corpus have.
+        for name in names[: len(names) // 2]:
+            self.trained[name].requires_grad_(False)
+
+    def whole(self, name: str) -> Tensor:
+        return (self.trained[name] / self.scales[name]).round().clamp(-WEIGHT_LIMIT, WEIGHT_LIMIT)
+
+    def as_written(self, name: str) -> Tensor:
+        """Training sees the weights rounded, as they will be served. Gradients pass straight through."""
+        weights = self.trained[name]
+        if name not in self.scales or not weights.requires_grad:
+            return weights
+        with torch.no_grad():
+            rounding = self.whole(name) * self.scales[name] - weights
+        return weights + rounding
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The logits and the states of the batch's scored tokens."""
         values = {
             **self.constants,
-            **self.trained,
+            **{name: self.as_written(name) for name in self.trained},
             "ids": batch.ids,
             "in_heading": batch.in_heading,
             "": None,
@@ -92,7 +107,7 @@ class ThawedEncoder(nn.Module):
     def frozen(self) -> bytes:
         for constant in self.model.graph.initializer:
             if (weights := self.trained.get(constant.name)) is not None:
-                if (scales := self.scales.get(constant.name)) is not None:
-                    weights = (weights / scales).round().clamp(-WEIGHT_LIMIT, WEIGHT_LIMIT).to(torch.int8)
+                if constant.name in self.scales:
+                    weights = self.whole(constant.name).to(torch.int8)
                 constant.CopyFrom(numpy_helper.from_array(weights.detach().cpu().numpy(), constant.name))
         return self.model.SerializeToString()

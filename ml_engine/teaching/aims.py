@@ -17,7 +17,7 @@ from ml_engine.reader.passages import Passage
 from ml_engine.reader.taught.glossary import Reworded
 from ml_engine.reader.taught.revising import PROTECTED
 from ml_engine.reader.taught.settings import Setting, settings_of
-from ml_engine.reader.taught.words import STEM_LETTERS, WordReader, Words
+from ml_engine.reader.taught.words import STEM_LETTERS, WordReader, Words, checksum, pair_key, stem_key
 from ml_engine.reader.training.examples import Example
 from ml_engine.teaching.corpus import Corpus
 from ml_engine.teaching.key_words import key_words, rarity_of
@@ -64,6 +64,15 @@ class KeyWord(NamedTuple):
     @property
     def text(self) -> str:
         return self.sheet.words.texts[self.place]
+
+    def wakers(self, corpus: Corpus) -> list[int]:
+        """Its stem, itself or its pairs: the widest that will not send many sentences to the encoder."""
+        if not corpus.is_common_stem(self.text):
+            return [stem_key(self.text)]
+        around = self.sheet.words.texts[max(self.place - 1, 0) : self.place + 2]
+        if self.is_sure or len(around) == 1 or not corpus.is_common(self.text):
+            return [checksum(self.text)]
+        return list(map(pair_key, around, around[1:]))
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from functools import cached_property
 from ml_engine.codebook import FACTORS, SYNDROMES
 from ml_engine.reader.labels import parts_of
 from ml_engine.reader.taught.glossary import Term, spellings
+from ml_engine.reader.taught.words import STEM_LETTERS
 from ml_engine.reader.tokens import WORD
 from ml_engine.reader.training.composing import Composer, Entry
 from ml_engine.reader.training.examples import Example
@@ -35,6 +36,13 @@ class Corpus:
 
     def is_common(self, word: str) -> bool:
         return not word.isalnum() or self.uses_of_word(word) > COMMON_SHARE * len(self.examples)
+
+    def is_common_stem(self, word: str) -> bool:
+        return self.uses_of_stems[word[:STEM_LETTERS]] > COMMON_SHARE * len(self.examples)
+
+    @cached_property
+    def uses_of_stems(self) -> Counter[str]:
+        return Counter(word[:STEM_LETTERS] for word, examples in self.with_word.items() for _ in examples)
 
     def uses_of(self, term: Term) -> int:
         return sum(

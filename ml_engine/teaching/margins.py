@@ -65,7 +65,7 @@ class WordTable:
         self.keys, spellings = np.unique(keys, return_inverse=True)
         self.spellings = spellings.reshape(-1, len(SPELLING_SHARES))
 
-    def fit(self, columns: Sequence[Column], stems: np.ndarray, report: Callable[[float], None]) -> Weights:
+    def fit(self, columns: Sequence[Column], wakers: np.ndarray, report: Callable[[float], None]) -> Weights:
         width = self.states.shape[1]
         dense = np.zeros((3, width, len(columns)), np.float32)
         of_keys = [sparse.coo_array((len(self.keys), 0), dtype=np.float32)]
@@ -77,7 +77,7 @@ class WordTable:
             of_keys.append(sparse.coo_array(of_spellings))
         listed = sparse.hstack(of_keys, format="coo")
         return Weights(
-            self.centre, dense[0], dense[1], dense[2], stems, self.keys[listed.row], listed.col, listed.data
+            self.centre, dense[0], dense[1], dense[2], wakers, self.keys[listed.row], listed.col, listed.data
         )
 
     def fit_together(self, columns: Sequence[Column]) -> list[np.ndarray]:

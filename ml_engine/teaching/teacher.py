@@ -14,7 +14,7 @@ from ml_engine.reader.taught.glossary import Glossary
 from ml_engine.reader.taught.head import Head
 from ml_engine.reader.taught.revising import Taught
 from ml_engine.reader.taught.signs import sign_key
-from ml_engine.reader.taught.words import WordReader, Words, stem_key
+from ml_engine.reader.taught.words import WordReader, Words
 from ml_engine.teaching.aims import Aim, Found, Sheet, aims_of, columns_for
 from ml_engine.teaching.corpus import Corpus
 from ml_engine.teaching.lessons import Lesson, Progress, Report, part_of
@@ -57,9 +57,11 @@ class Teacher:
         sheets = [*sheets, *checks]
         table = WordTable([sheet.words for sheet in sheets], self.reader)
         columns = columns_for(aims, sheets, len(verdicts), table.starts)
-        stems = np.array([stem_key(word.text) for aim in aims if aim.adds for word in aim.words], np.uint32)
+        wakers = {key for aim in aims if aim.adds for word in aim.words for key in word.wakers(self.corpus)}
         weights = table.fit(
-            columns, np.unique(stems), part_of(progress, 0.5, 0.9, "Learning from the errors")
+            columns,
+            np.array(sorted(wakers), np.uint32),
+            part_of(progress, 0.5, 0.9, "Learning from the errors"),
         )
         progress(0.9, "Learning where each finding holds")
         added = {aim.label: aim.settings(self.networks) for aim in aims if aim.adds}

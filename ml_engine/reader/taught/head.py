@@ -6,9 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ml_engine.reader.taught.words import WordReader, Words, company_in, spelling_keys, stem_key, unit
+from ml_engine.reader.taught.words import (
+    WordReader,
+    Words,
+    checksum,
+    company_in,
+    pair_key,
+    spelling_keys,
+    stem_key,
+    unit,
+)
 
-# A sentence is worth scoring if a word has a taught word's stem, or earns this much by its meaning alone.
+# A sentence is worth scoring if it has a taught word, or one that earns this much by its meaning alone.
 WAKING_MEANING = 0.09
 
 
@@ -19,7 +28,7 @@ class Weights(NamedTuple):
     of_states: np.ndarray
     of_meanings: np.ndarray
     of_company: np.ndarray
-    stems: np.ndarray  # Of the words that showed the added labels.
+    wakers: np.ndarray  # Keys of the stems, words or pairs that showed the added labels.
     # Few spellings have a weight, so these three list them:
     keys: np.ndarray
     columns: np.ndarray
@@ -32,13 +41,13 @@ class Head:
         self.by_key = defaultdict(list)
         for key, column, weight in zip(*(each.tolist() for each in weights[-3:]), strict=True):
             self.by_key[key].append((column, weight))
-        self.stems = set(weights.stems.tolist())
+        self.wakers = set(weights.wakers.tolist())
         of_pieces = reader.piece_meanings() @ weights.of_meanings[:, :added]
         self.of_pieces = of_pieces.max(axis=1, initial=0).tolist()
         self.is_waking = lru_cache(maxsize=100_000)(self.is_like_a_taught_word)
 
     def is_like_a_taught_word(self, word: str) -> bool:
-        if stem_key(word) in self.stems:
+        if stem_key(word) in self.wakers or checksum(word) in self.wakers:
             return True
         # Few words get past this bound, which is far cheaper than a word's meaning.
         if all(self.of_pieces[piece] < WAKING_MEANING for piece in self.reader.pieces.of_word(word)):
@@ -48,7 +57,8 @@ class Head:
 
     def wakes(self, text: str) -> bool:
         """Whether anything might be added to the sentence, judged without the encoder."""
-        return self.added > 0 and any(map(self.is_waking, self.reader.texts_in(text)))
+        texts = self.reader.texts_in(text) if self.added else []
+        return any(map(self.is_waking, texts)) or not self.wakers.isdisjoint(map(pair_key, texts, texts[1:]))
 
     def scores(self, words: Words) -> np.ndarray:
         meanings = np.array([self.reader.meaning_of(word) for word in words.texts])

@@ -34,19 +34,23 @@ def company_in(count: int) -> np.ndarray:
     return np.where((places >= 0) & (places < count), places, -1)
 
 
-def key(text: str) -> int:
-    """A checksum, so that no note text is kept."""
+def checksum(text: str) -> int:
+    """Stands for the text, so that none is kept."""
     return zlib.crc32(text.encode())
 
 
 def stem_key(word: str) -> int:
-    return key(f"{word[:STEM_LETTERS]}-")
+    return checksum(f"{word[:STEM_LETTERS]}-")
+
+
+def pair_key(first: str, second: str) -> int:
+    return checksum(f"{first} {second}")
 
 
 def spelling_keys(texts: list[str]) -> list[tuple[int, int, int, int]]:
     padded = ["", *texts, ""]
     return [
-        (key(word), stem_key(word), key(f"{before} <{word}"), key(f"{word}> {after}"))
+        (checksum(word), stem_key(word), checksum(f"{before} <{word}"), checksum(f"{word}> {after}"))
         for before, word, after in zip(padded, texts, padded[2:], strict=False)
     ]
 

@@ -3,8 +3,8 @@
     python -m benchmarks.pages --patients 100000
     python -m benchmarks.everything
 
-It uses the synthetic clinic that benchmarks.pages left in the configured database. Each role starts at its home page
-and follows one link to each route. Run it at two sizes: a page's number of queries should be the same at both.
+It uses the synthetic clinic that benchmarks.pages left in the configured database. Each role starts at its
+home page and follows one link to each route. Run it at two sizes to see that no page's queries multiply.
 """
 
 import argparse

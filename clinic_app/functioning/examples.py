@@ -35,7 +35,7 @@ def examples_of(
     synthetic: bool, criteria: Criteria, *, most_notes: int, cohorts_only: bool, has_rival: bool
 ) -> list[Example]:
     """An expert's rating of a note comes before the GAF on record. Beyond `most_notes`, these are sampled."""
-    on_record = list(rated_notes(synthetic).order_by("pk").values_list("pk", "gaf"))
+    on_record = list(rated_notes(synthetic).order_by("pk").values_list("pk", F("gaf")))
     ratings = dict(Random(0).sample(on_record, min(most_notes, len(on_record))))
     frozen = datasets.frozen_test_set(synthetic)
     labelled = [*datasets.training_notes(synthetic), *(frozen.notes if frozen else [])]

@@ -27,7 +27,7 @@ clinic's raters, and its figures hold for notes like those that they rate."""
 def train(run: TrainingRun, progress: Progress) -> ModelVersion:
     settings = dict(run.options)
     selection = {name: settings.pop(name) for name in ("most_notes", "cohorts_only")}
-    options = Options(**settings | {"criteria": Criteria(**settings["criteria"])})
+    options = Options(criteria=Criteria(**settings.pop("criteria")), **settings)
     reader, in_use = active_reader(run.synthetic), active_version(Kind.FUNCTIONING, run.synthetic)
     progress("Gathering the rated notes", 0)
     examples = examples_of(run.synthetic, options.criteria, has_rival=bool(reader.functioning), **selection)

@@ -78,12 +78,13 @@ class ReaderPolicy(Policy):
 
 def worsened(candidate: dict[str, Any], in_use: dict[str, Any]) -> list[str]:
     """Among the categories labelled often enough to tell. One mistaken correction can undo a whole one."""
-    new, old = (
-        report["categories"] | {"Geriatric syndromes": report[Level.NOTE]["micro"]}
-        if "categories" in report
-        else {}
-        for report in (candidate, in_use)
-    )
+
+    def rows_of(report: dict[str, Any]) -> dict[str, Any]:
+        if "categories" not in report:
+            return {}
+        return report["categories"] | {"Geriatric syndromes": report[Level.NOTE]["micro"]}
+
+    new, old = rows_of(candidate), rows_of(in_use)
     return sorted(
         name
         for name, row in old.items()

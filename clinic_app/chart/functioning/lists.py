@@ -32,7 +32,7 @@ class Filters(forms.Form):
         choices=[(each, f"{each} days") for each in PERIODS],
         coerce=int,
         required=False,
-        empty_value=USUAL_PERIOD,
+        empty_value=None,
     )
 
     def __init__(self, actor: User, chosen: dict[str, Any]) -> None:
@@ -46,7 +46,7 @@ class Filters(forms.Form):
 def newly_severe(request: SignedInRequest) -> HttpResponse:
     filters = Filters(request.user, request.GET.dict())
     caseload = open_caseload(request.user, filters.cleaned_data.get("team"))
-    declines = Declines(caseload, filters.cleaned_data.get("days", USUAL_PERIOD))
+    declines = Declines(caseload, filters.cleaned_data.get("days") or USUAL_PERIOD)
     shows_unknown = request.GET.get("view") == "unknown"
     by_patient = {each.patient: each for each in declines.listed}
     patient_ids = declines.unknown if shows_unknown else list(by_patient)
@@ -56,7 +56,9 @@ def newly_severe(request: SignedInRequest) -> HttpResponse:
 
     def levels(pk: int) -> list[dict[str, Any] | None]:
         decline, links = by_patient[pk], Links(pk)
-        return [each and shown(each, links) for each in (decline.before, decline.turned, decline.latest)]
+        return [
+            shown(each, links) if each else None for each in (decline.before, decline.turned, decline.latest)
+        ]
 
     context = {
         "filters": filters,

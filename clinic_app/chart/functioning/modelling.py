@@ -1,5 +1,7 @@
 """Training the clinic's functioning model, and its figures. They show no patient."""
 
+from typing import Any
+
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -25,12 +27,12 @@ def results(request: SignedInRequest, version_id: int | None = None) -> HttpResp
     synthetic = request.user.synthetic
     known, in_use = versions(Kind.FUNCTIONING, synthetic), active_version(Kind.FUNCTIONING, synthetic)
     version = known.first() if version_id is None else get_object_or_404(known, pk=version_id)
-    context = {
+    context: dict[str, Any] = {
         "in_use": in_use,
         "fallback": fallback_reason(in_use),
         "runs": runs_of(synthetic).filter(kind=Kind.FUNCTIONING)[:RUNS_SHOWN],
         "version": version,
-        "others": known.exclude(pk=version and version.pk).defer("figures"),
+        "others": known.exclude(pk__in=[version.pk] if version else []).defer("figures"),
     }
     if version:
         test = version.figures["test"]

@@ -56,7 +56,7 @@ class Trends:
                 url = self.links.note(note_id, GAF)
                 self.series["stated_gaf"].append(Point(day, gaf, f"GAF {gaf}, stated in the note", url))
             if probability is not None:
-                self._add_estimate(note_id, day, probability, is_flagged)
+                self._add_estimate(note_id, day, probability, bool(is_flagged))
         unread = list(notes.exclude(IS_READ).select_related("summary"))
         progress = progress_of(unread)
         for note in unread:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Any
 
 import numpy as np
 import torch
@@ -40,7 +41,7 @@ class Fitting:
     def fit(self, lessons: Lessons, report: Callable[[float], None]) -> "Fitting":
         general = self.heads[Cohort.GENERAL]
         token_level = nn.ModuleList(filter(None, [self.words, self.encoder]))
-        groups = [{"params": [*self.words.parameters(), *general.parameters()]}]
+        groups: list[dict[str, Any]] = [{"params": [*self.words.parameters(), *general.parameters()]}]
         if self.encoder:
             groups.append({"params": list(self.encoder.parameters()), "lr": self.options.learning_rate})
         token_level.train()

@@ -114,7 +114,8 @@ class Study:
 
     def telling(self, examples: list[Example]) -> tuple[list[Example], list[Parsed]]:
         """Those that would be given an estimate, read without their scores."""
-        report, kept = self.next_step("Reading the notes"), []
+        report = self.next_step("Reading the notes")
+        kept: list[tuple[Example, Parsed]] = []
         for are_forms in (False, True):
             alike = [each for each in examples if each.is_form == are_forms]
             for first in range(0, len(alike), NOTES_PER_STEP):

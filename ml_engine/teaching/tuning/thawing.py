@@ -58,7 +58,7 @@ class ThawedEncoder(nn.Module):
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The logits and the states of the batch's scored tokens."""
-        values = {
+        values: dict[str, Any] = {
             **self.constants,
             **{name: self.as_written(name) for name in self.trained},
             "ids": batch.ids,

@@ -16,7 +16,12 @@ class UserForm(VersionedForm):
         model = User
         fields = ["username", "name", *ROLE_FIELDS, "teams"]
         widgets = {"teams": forms.CheckboxSelectMultiple}
-        help_texts = {"teams": "Clinicians and experts see the patients of these teams only."}
+        help_texts = {
+            "is_expert": "Reads charts, labels notes, and trains and chooses models.",
+            "is_researcher": "Builds cohorts, and sees no names or notes.",
+            "is_administrator": "Manages users, imports, models and the audit log; reads no charts.",
+            "teams": "Clinicians, experts and researchers reach the patients of these teams only.",
+        }
 
     def __init__(self, data: Any, actor: User, user: User) -> None:
         super().__init__(data, instance=user)

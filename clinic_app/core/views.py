@@ -7,6 +7,7 @@ from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
+from clinic_app.core.errors import OutOfReach
 from clinic_app.core.logging import PATIENT_PAGES
 from clinic_app.core.submission import is_htmx
 
@@ -20,7 +21,9 @@ def health(request: HttpRequest) -> HttpResponse:
     return JsonResponse({"status": "ok"})
 
 
-def error_page(request: HttpRequest, status: int, title: str, advice: str) -> HttpResponse:
+def error_page(
+    request: HttpRequest, status: int, title: str, advice: str, link: tuple[str, str] | None = None
+) -> HttpResponse:
     """Needs no database, which may be what failed, and hands back any note that was being saved."""
     if request.path.startswith(PATIENT_PAGES):
         # Staff advice means nothing to a patient, who needs the crisis contacts instead.
@@ -30,7 +33,7 @@ def error_page(request: HttpRequest, status: int, title: str, advice: str) -> Ht
         return JsonResponse({"detail": f"{title}. {advice}"}, status=status)
     if is_htmx(request):
         return HttpResponse(f"{title}. {advice}", status=status, content_type="text/plain; charset=utf-8")
-    context = {"title": title, "advice": advice}
+    context = {"title": title, "advice": advice, "link": link}
     with suppress(SuspiciousOperation):
         context["typed"] = request.POST.get("text", "")
     return HttpResponse(render_to_string("error.html", context), status=status)
@@ -58,7 +61,13 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    advice = "The page does not exist, or it is about a patient who is not with one of your teams."
+    if isinstance(exception, OutOfReach):
+        return error_page(request, 404, exception.title, exception.advice, exception.link)
+    advice = (
+        "The page does not exist, or its patient is not with one of your teams or has a restricted record."
+    )
+    if request.method == "POST":
+        advice += " Nothing was saved."
     return error_page(request, 404, "Not found", advice)
 
 

@@ -22,6 +22,9 @@ document.addEventListener("htmx:sendError", () =>
 
 document.addEventListener("click", ({ target }) => target.closest(".toast")?.remove());
 
+const menu = document.getElementById("menu");
+menu?.addEventListener("click", () => (menu.ariaExpanded = menu.ariaExpanded !== "true"));
+
 document.addEventListener("input", ({ target }) => {
   if (target.matches("[data-warn-on-leave] textarea")) target.form.dataset.warnOnLeave = "now";
 });

@@ -3,6 +3,8 @@
 import { DIAGNOSES, colour, dataIn, draw, keepFitted, spelled, timeAxis } from "./plots.js";
 
 const [LANE, TALL_LANE] = [46, 110];
+// Unlike the dot of a clinician's rating in the plot above.
+const COUNTED = { symbol: "cross", size: 8, color: colour("neutral") };
 const plot = document.getElementById("symptoms-plot");
 const { scores, days } = dataIn("symptoms-data");
 
@@ -19,7 +21,7 @@ function trace(valueOf, words, look) {
 }
 
 const lanes = Object.entries(scores).map(([name, { label, most }]) => {
-  const look = { showlegend: false, line: { width: 1, color: colour("edge") }, marker: { size: 7, color: colour("navy") } };
+  const look = { showlegend: false, line: { width: 1, color: colour("edge") }, marker: COUNTED };
   const traces = [trace((day) => day.scores[name], (day) => `${label}: ${day.scores[name]} of ${most}`, look)];
   return { label, traces, height: LANE, axis: { range: [0, most], tickvals: [0, most] } };
 });

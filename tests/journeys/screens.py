@@ -18,7 +18,7 @@ def sign_in(page, site, username, password=PASSWORD):
     page.get_by_label("Username").fill(username)
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Sign in").click()
-    sign_out, code = page.get_by_role("button", name="Sign out"), page.get_by_label("Code", exact=True)
+    code = page.get_by_label("Code", exact=True)
     page.wait_for_url(lambda url: not url.endswith("/sign-in/"))
     if page.url.endswith("/sign-in/code/"):
         key = page.locator("#key").all_inner_texts()
@@ -28,7 +28,7 @@ def sign_in(page, site, username, password=PASSWORD):
             expect(page.locator("#recovery-codes")).to_be_visible()
             recovery_codes[username] = page.locator("#recovery-codes li").all_inner_texts()
             page.get_by_role("link", name="I have kept them").click()
-    expect(sign_out).to_be_visible()
+    expect(page.get_by_role("navigation", name="Main")).to_be_visible()
 
 
 def assert_accessible(page):

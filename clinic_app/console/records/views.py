@@ -165,7 +165,7 @@ def erase(request: SignedInRequest, record_id: int) -> HttpResponse:
         "submit": "Erase for good",
         "done": "Erasure has begun.",
     }
-    return record_form(request, patient, form, save, **words)
+    return record_form(request, patient, form, save, destroys=True, **words)
 
 
 @guard(Can.ADMINISTER)

@@ -64,6 +64,21 @@ def test_an_emergency_opens_one_record_for_a_while_and_no_list_or_export(outside
     assert status_of(outsider, "chart", patient) == 404
 
 
+def test_a_note_that_outlasts_its_emergency_access_is_saved_once_that_is_renewed(outsider, patient):
+    url = reverse("add_note", args=[patient.pk])
+    note = {"seen_version": 1, "date": days_ago(0), "text": "Seen in A&E."}
+    assert "emergency" not in outsider.get(url).text
+    break_in(outsider, patient)
+    EmergencyAccess.objects.update(expires_at=timezone.now())
+    assert reverse("emergency_access") in outsider.get(url).text
+    refusal = outsider.post(url, note, headers={"HX-Request": "true"})
+    assert refusal.text.startswith("Your emergency access has ended. Nothing was saved.")
+    assert not patient.notes.exists()
+    break_in(outsider, patient)
+    outsider.post(url, note)
+    assert patient.notes.get().current_revision().text == "Seen in A&E."
+
+
 def test_an_emergency_is_shown_to_the_team_and_flagged_until_reviewed(outsider, patient, browser, console):
     outsider.get(break_in(outsider, patient).url)
     assert "by the police" in browser.get(reverse("care", args=[patient.pk])).text

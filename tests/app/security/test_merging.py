@@ -117,6 +117,29 @@ def test_a_merge_keeps_current_care_and_any_restriction(join, patient, team, cli
     ]
 
 
+def test_a_tab_left_open_on_the_duplicate_says_where_it_went(join, patient, team, other_team, browser):
+    duplicate = make_patient(team)
+    url = reverse("add_note", args=[duplicate.pk])
+    join(patient, duplicate)
+    assert reverse("chart", args=[patient.pk]) in browser.get(url).text
+    refusal = browser.post(url, {"date": days_ago(0), "text": "Half a note"}).text
+    assert all(each in refusal for each in (patient.number, "Nothing was saved", "Half a note"))
+    assert not patient.notes.exists()
+    assert "merged" not in signed_in(other_team.duty_clinician).get(url).text
+
+
+def test_an_open_acknowledgement_does_not_close_what_a_merge_brought(join, patient, team, browser):
+    duplicate = make_patient(team)
+    for each in (patient, duplicate):
+        write_note(each, "Reports suicidal ideation.")
+    alert = patient.alerts.get()
+    form = {"seen_version": alert.version, "what_was_done": "Rang.", "due": days_ago(0)}
+    form["owner"] = team.duty_clinician_id
+    join(patient, duplicate)
+    browser.post(reverse("alert", args=[patient.pk, alert.pk]), form)
+    assert patient.alerts.get(state="open").disclosures.count() == 2
+
+
 def test_a_restriction_made_while_merged_holds_for_both(join, patient, team, clinician):
     undo = join(patient, duplicate := make_patient(team))
     restrict(actor=clinician, patient=patient, staff=[clinician], seen_version=patient.version)

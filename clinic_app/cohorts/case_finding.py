@@ -19,7 +19,7 @@ from clinic_app.records.models import Patient, TeamPeriod
 from clinic_app.records.selectors import periods_seen_by
 from ml_engine.codebook import Assertion
 
-FIRST_STRETCH, GROWTH = 500, 5
+FIRST_STRETCH, GROWTH = 600, 12
 CONFIRMED_AT_ONCE = 60
 
 

@@ -94,7 +94,7 @@ def worsened(candidate: dict[str, Any], in_use: dict[str, Any]) -> list[str]:
 
 def measure(label: str, row: dict[str, Any], metric: str) -> Measure:
     if not row[metric]:
-        return Measure(label, None)
+        return Measure(label, None, "none in the test set")
     value, low, high = row[metric]
     counts = f"{'found ' if metric == 'f1' else ''}{row['hits']} of {row['wanted']}"
     return Measure(label, value, f"{low:.2f} to {high:.2f}; {counts}")

@@ -4,7 +4,7 @@ import { colour, dataIn, draw, escaped, keepFitted } from "./plots.js";
 
 const tables = dataIn("result-data");
 const AXIS = { fixedrange: true, gridcolor: "#edf0f3", zeroline: false, automargin: true, ticklabelstandoff: 6 };
-const NAMES = { ...AXIS, type: "category", autorange: "reversed", showgrid: false };
+const NAMES = { ...AXIS, type: "category", autorange: "reversed", showgrid: false, ticks: "" };
 const PERCENT = { ...AXIS, ticksuffix: "%", rangemode: "tozero" };
 const LEGEND = { showlegend: true, legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" } };
 
@@ -28,7 +28,8 @@ function bars(rows, label, value, color, name) {
 }
 
 const PLOTS = {
-  means(rows) {
+  means(rows, width) {
+    const isNarrow = width < 64 * rows.length;
     const side = (from, to) => {
       const part = rows.slice(from, to);
       const shown = (words) => part.map((row) => (number(row.mean) === null ? null : words(row)));
@@ -44,12 +45,12 @@ const PLOTS = {
     };
     const middle = rows.length / 2 - 0.5;
     const heading = (text, x) => ({ text, x, y: 1, yref: "paper", yanchor: "bottom", showarrow: false });
-    const ticktext = rows.map((row) => `${row.time.replace(/ \w+$/, "")}<br>${number(row.patients) ? `n = ${row.patients.toLocaleString("en-GB")}` : "n < 5"}`);
+    const ticktext = rows.map((row) => `${row.time.replace(/ \w+$/, "")}${isNarrow ? ", " : "<br>"}${number(row.patients) ? `n = ${row.patients.toLocaleString("en-GB")}` : "n < 5"}`);
     return [
       [side(0, rows.length / 2), side(rows.length / 2, rows.length)],
       {
         height: 380,
-        xaxis: { ...AXIS, tickvals: rows.map((_, at) => at), ticktext, showgrid: false, range: [-0.5, rows.length - 0.5] },
+        xaxis: { ...AXIS, tickvals: rows.map((_, at) => at), ticktext, tickangle: isNarrow ? -90 : 0, showgrid: false, range: [-0.5, rows.length - 0.5] },
         yaxis: { ...AXIS, title: { text: "Mean, with 95% interval" }, rangemode: "nonnegative" },
         shapes: [{ type: "line", x0: middle, x1: middle, yref: "paper", y0: 0, y1: 1, line: { width: 8, color: colour("admission") } }],
         annotations: [heading("Before", middle / 2), heading("<b>Admission</b>", middle), heading("After", middle * 1.5)],
@@ -118,8 +119,8 @@ const PLOTS = {
 
 function render(paperWidth) {
   for (const element of document.querySelectorAll("[data-plot]")) {
-    const [traces, layout] = PLOTS[element.dataset.plot](tables[element.dataset.table]);
     const width = Math.min(paperWidth ?? Infinity, element.clientWidth);
+    const [traces, layout] = PLOTS[element.dataset.plot](tables[element.dataset.table], width);
     draw(element, traces, { width, margin: { t: 28, r: 44, b: 30, l: 10 }, ...layout });
   }
 }

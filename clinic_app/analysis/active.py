@@ -1,13 +1,15 @@
 """The models in use. The demo and the real clinic each have their own."""
 
+import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from clinic_app.registry.files import DamagedModel, local_folder
+from clinic_app.registry.files import DamagedModel, contents, local_folder
 from clinic_app.registry.models import Kind, ModelVersion
 from clinic_app.registry.selectors import active_version
 from ml_engine.reader import SHIPPED_MODEL, Reader
+from ml_engine.reader.pack import MANIFEST
 
 
 @dataclass(frozen=True)
@@ -37,3 +39,12 @@ def loaded_reader(reader: Stored | None, functioning: Stored | None) -> Reader:
     from ml_engine.functioning.hierarchical import HierarchicalModel
 
     return Reader(folder, functioning=HierarchicalModel(local_folder(functioning.version)))
+
+
+def taught_codes(synthetic: bool) -> list[str]:
+    """The site's own factors that the reader in use looks for, without loading it."""
+    version = active_version(Kind.READER, synthetic)
+    try:
+        return json.loads(contents(version, MANIFEST)).get("site_codes", []) if version else []
+    except DamagedModel:
+        return []  # It looks for nothing, and the Models page says why.

@@ -100,6 +100,7 @@ class Count(serializers.Field):
 class CohortCount(serializers.Serializer):
     patients = Count()
     summary = serializers.CharField()
+    caveats = serializers.ListField(child=serializers.CharField(), help_text="Why it may be too low.")
     attrition = ResultTable()
 
 

@@ -19,9 +19,10 @@ from clinic_app.api.exports import Download
 from clinic_app.api.guard import GuardedView
 from clinic_app.api.resources import routes
 from clinic_app.cohorts import attrition, downloads, services
+from clinic_app.cohorts.caveats import caveats
 from clinic_app.cohorts.criteria import Criterion
 from clinic_app.cohorts.models import Analysis, Cohort
-from clinic_app.cohorts.selectors import analyses_of, cohorts_known_to
+from clinic_app.cohorts.selectors import analyses_of, cohorts_known_to, population
 from clinic_app.cohorts.standing import checked, listed
 from clinic_app.exports.formats import FORMATS
 
@@ -86,7 +87,12 @@ class Cohorts(ListModelMixin, RetrieveModelMixin, Research):
         report = attrition.count(self.actor, rules)
         [table] = report.tables
         return Response(
-            {"patients": table.rows[-1]["left"], "summary": report.summary, "attrition": vars(table)}
+            {
+                "patients": table.rows[-1]["left"],
+                "summary": report.summary,
+                "caveats": list(caveats(population(self.actor.team_ids), rules, self.actor.synthetic)),
+                "attrition": vars(table),
+            }
         )
 
 

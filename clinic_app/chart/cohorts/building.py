@@ -15,11 +15,12 @@ from clinic_app.accounts.roles import Can
 from clinic_app.chart.cohorts.forms import CohortForm, form_for, forms_in
 from clinic_app.chart.cohorts.tables import ShownTable
 from clinic_app.cohorts import attrition, services
+from clinic_app.cohorts.caveats import caveats
 from clinic_app.cohorts.criteria import About, Criterion
 from clinic_app.cohorts.downloads import table_download
 from clinic_app.cohorts.forms import MAX_CRITERIA
 from clinic_app.cohorts.models import MEASURES, Cohort
-from clinic_app.cohorts.selectors import analyses_of, cohorts_known_to, has_unread_notes, population
+from clinic_app.cohorts.selectors import analyses_of, cohorts_known_to, population
 from clinic_app.cohorts.standing import listed
 from clinic_app.core.submission import form_page, posted
 
@@ -91,7 +92,7 @@ def counted(request: SignedInRequest, rules: list[Criterion]) -> dict[str, objec
     return {
         "summary": report.summary,
         "table": ShownTable(report.tables[0]),
-        "has_unread": has_unread_notes(patients),
+        "caveats": list(caveats(patients, rules, request.user.synthetic)),
     }
 
 

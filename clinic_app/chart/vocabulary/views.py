@@ -1,7 +1,5 @@
 """The codebook editor."""
 
-import json
-
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
@@ -11,15 +9,12 @@ from django.views.decorators.http import require_POST
 
 from clinic_app.accounts.guard import SignedInRequest, guard
 from clinic_app.accounts.roles import Can
+from clinic_app.analysis.active import taught_codes
 from clinic_app.chart.vocabulary.forms import CategoryNameForm, FactorForm
 from clinic_app.core.submission import form_page, posted
-from clinic_app.registry.files import DamagedModel, contents
-from clinic_app.registry.models import Kind
-from clinic_app.registry.selectors import active_version
 from clinic_app.vocabulary import selectors, services
 from clinic_app.vocabulary.models import CategoryName, SiteFactor
 from ml_engine.codebook import FACTORS, Factor
-from ml_engine.reader.pack import MANIFEST
 
 
 @guard(Can.MANAGE_MODELS)
@@ -102,14 +97,6 @@ def remove_name(request: SignedInRequest, name_id: int) -> HttpResponse:
     services.remove_category_name(actor=request.user, row=row)
     messages.success(request, "Name removed.")
     return redirect("codebook_editor")
-
-
-def taught_codes(synthetic: bool) -> list[str]:
-    version = active_version(Kind.READER, synthetic)
-    try:
-        return json.loads(contents(version, MANIFEST)).get("site_codes", []) if version else []
-    except DamagedModel:
-        return []  # It looks for nothing, and the Models page says why.
 
 
 def factor_at(request: SignedInRequest, index: int) -> Factor:

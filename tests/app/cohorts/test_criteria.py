@@ -5,6 +5,7 @@ from dateutil.relativedelta import relativedelta
 from django.urls import reverse
 
 from clinic_app.analysis.models import Finding
+from clinic_app.analysis.rereading import request_rereading
 from clinic_app.cohorts.code_sets import READY, SETS, SYNDROME_CODES
 from clinic_app.cohorts.criteria import Criterion
 from clinic_app.cohorts.matching import members
@@ -12,6 +13,7 @@ from clinic_app.cohorts.selectors import population
 from clinic_app.records.groups import diagnosis_groups
 from clinic_app.records.models import Note, SiteCode
 from clinic_app.records.notes import add_notes
+from clinic_app.vocabulary.services import add_factor, retire_factor
 from ml_engine.codebook import SYNDROMES
 from tests.api_client import api_of
 from tests.app.cohorts.planting import DENIED, IDEATION, diagnose, people, write
@@ -170,3 +172,26 @@ def test_only_the_owner_changes_a_cohort_and_not_from_a_stale_copy(api, cohort, 
     assert api.patch(url, {"version": 1, "name": "Late"}).status_code == 409
     assert api.post("/api/v1/cohorts", {"name": "EVERYONE", "criteria": []}).status_code == 422
     assert api.delete(url).status_code == 204
+
+
+def test_a_count_says_when_its_factor_is_not_looked_for(api, researcher, expert):
+    code = add_factor(
+        actor=expert, label="Hoarding", category="Mood", kind="abnormal", definition="Hoards."
+    ).code
+
+    def caveats(factor):
+        criteria = [{"about": "factor", "factors": [factor]}]
+        return " ".join(api.post("/api/v1/cohorts/count", {"criteria": criteria}).json()["caveats"])
+
+    assert caveats("mood.depressed") == ""
+    assert "has not been taught “Hoarding”" in caveats(code)
+    retire_factor(actor=expert, code=code)
+    request_rereading(synthetic=False)
+    assert "being read again" in caveats("mood.depressed")
+    saved = api.post(
+        "/api/v1/cohorts", {"name": "Hoarders", "criteria": [{"about": "factor", "factors": [code]}]}
+    )
+    assert (
+        "“Hoarding” is retired"
+        in signed_in(researcher).get(reverse("cohort", args=[saved.json()["id"]])).text
+    )

@@ -63,9 +63,13 @@ def frozen_test_set(synthetic: bool) -> FrozenSet | None:
     project = frozen_project(synthetic)
     if not project or not project.frozen_at:
         return None
-    untaught = patients_of_clinic(synthetic).exclude(pk__in=Taught.objects.values("patient"))
-    sheets = final_sheets(untaught).filter(item__project=project)
+    sheets = measured_sheets(project)
     return FrozenSet(project.pk, project.name, project.frozen_at, [labelled(each) for each in sheets])
+
+
+def measured_sheets(project: Project) -> QuerySet[Sheet]:
+    untaught = patients_of_clinic(project.synthetic).exclude(pk__in=Taught.objects.values("patient"))
+    return final_sheets(untaught).filter(item__project=project)
 
 
 def held_out_patient_ids(synthetic: bool) -> set[int]:

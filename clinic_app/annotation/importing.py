@@ -28,7 +28,9 @@ class Line:
 def parse_line(line: str) -> Line:
     record = fields_of(line)
     # An empty list says that nothing was found. A line with neither list is more likely another tool's.
-    mentions = {"factors": [], "syndromes": []} if record.keys() & {"factors", "syndromes"} else {}
+    mentions: dict[str, Any] = (
+        {"factors": [], "syndromes": []} if record.keys() & {"factors", "syndromes"} else {}
+    )
     match {"functioning": {}, "text": None} | mentions | record:
         case {
             "id": str() | int() as note_id,

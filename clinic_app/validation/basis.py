@@ -5,9 +5,8 @@ from hashlib import sha256
 
 from django.db.models import Min
 
-from clinic_app.annotation.datasets import final_sheets, frozen_project
+from clinic_app.annotation.datasets import frozen_project, measured_sheets
 from clinic_app.annotation.models import Project, Sheet
-from clinic_app.annotation.scope import patients_of_clinic
 from clinic_app.vocabulary.models import SiteFactor
 from clinic_app.vocabulary.selectors import current_factors
 from ml_engine.codebook import Factor
@@ -26,8 +25,7 @@ class Basis:
 def basis_of(synthetic: bool) -> Basis:
     """The key changes with a new test set, when a patient leaves it, and when a factor is retired."""
     project = frozen_project(synthetic)
-    sheets = final_sheets(patients_of_clinic(synthetic)).filter(item__project=project)
-    if not project or not (sheet_ids := list(sheets.values_list("pk", flat=True))):
+    if not project or not (sheet_ids := list(measured_sheets(project).values_list("pk", flat=True))):
         return Basis(synthetic, None, {}, [], "")
     first = Sheet.objects.filter(item__project=project).aggregate(first=Min("finished_at"))["first"]
     later = SiteFactor.objects.filter(synthetic=synthetic, added_at__gt=first)

@@ -1,9 +1,13 @@
 """What reaches validation and training, and what never does."""
 
+import pytest
+
 from clinic_app.analysis.corrections import Concept, Place, Seen, add_finding, judge_finding
 from clinic_app.analysis.models import Verdict
 from clinic_app.annotation.datasets import frozen_test_set, held_out_patient_ids, take_training_set
+from clinic_app.console.records.merging import merge
 from clinic_app.records.models import Patient
+from clinic_app.validation.basis import basis_of
 from ml_engine.teaching import Lesson, Mark
 from tests.builders import make_patient, write_note
 from tests.label_builders import judge_sentence, label_note, make_project, make_test_set
@@ -64,7 +68,21 @@ def test_nothing_of_a_test_patient_reaches_training(expert, clinician, patient, 
     assert [each.text for each in take_training_set(False).lessons] == ["FEELS MEH"]
 
 
-def test_a_later_opt_out_leaves_both_sides(expert, clinician, patient, team):
+def test_figures_lapse_when_a_test_patient_is_merged_with_a_taught_one(expert, clinician, patient, team):
+    duplicate = make_patient(team)
+    correct(clinician, write_note(duplicate, "Feels blah."), "blah", "mood.depressed")
+    make_test_set(
+        expert, {write_note(each, "Well.", read=False): {} for each in (patient, make_patient(team))}
+    )
+    take_training_set(False)
+    before = basis_of(False).key
+    merge(actor=expert, survivor=patient, duplicate=duplicate)
+    assert len(frozen_test_set(False).notes) == 1
+    assert basis_of(False).key != before
+
+
+@pytest.mark.parametrize("why", ["research_opt_out", "restricted"])
+def test_a_later_opt_out_or_restriction_leaves_both_sides(expert, clinician, patient, team, why):
     note = write_note(patient, "Feels blah.")
     judge_sentence(expert, note, "blah", ["mood.depressed"])
     correct(clinician, note, "blah", "mood.depressed")
@@ -72,6 +90,6 @@ def test_a_later_opt_out_leaves_both_sides(expert, clinician, patient, team):
     make_test_set(expert, {write_note(make_patient(team), "Well.", read=False): {}})
     before = frozen_test_set(False)
 
-    Patient.objects.update(research_opt_out=True)
+    Patient.objects.update(**{why: True})
     assert take_training_set(False).lessons == frozen_test_set(False).notes == []
     assert frozen_test_set(False).digest != before.digest

@@ -50,7 +50,7 @@ function render(paperWidth) {
 
   const days = [...Object.values(series).flat().map(([date]) => date), ...admissions.map(([, end]) => end)].sort();
   const axis = { fixedrange: true, gridcolor: "#edf0f3", zeroline: false, ticklabelstandoff: 6 };
-  const heading = (text, y) => ({ text: `<b>${text}</b>`, x: 0, y, xref: "paper", yref: "paper", xanchor: "left", xshift: -left, yanchor: "bottom", showarrow: false, font: { color: colour("ink"), size: 13 } });
+  const heading = (text, y) => ({ text: `<b>${text}</b>`, x: 0, y, xref: "paper", yref: "paper", xanchor: "left", xshift: -left, yshift: isNarrow ? 7 : 0, yanchor: "bottom", showarrow: false, font: { color: colour("ink"), size: 13 } });
   const missing = (text, y) => ({ text, x: 0.5, y, xref: "paper", yref: "paper", showarrow: false });
   const stay = ([start, end]) => ({ type: "rect", layer: "below", yref: "paper", y0: 0, y1: 1, x0: start, x1: end, fillcolor: colour("admission"), opacity: 0.5, line: { width: 1, color: colour("admission") } });
 
@@ -69,7 +69,7 @@ function render(paperWidth) {
     {
       width,
       height: 650,
-      margin: { t: 16, r: 12, b: 40, l: left },
+      margin: { t: isNarrow ? 22 : 16, r: 12, b: 40, l: left },
       shapes: admissions.map(stay),
       annotations: [
         heading("Suicidality", 0.985),

@@ -15,7 +15,7 @@ from clinic_app.audit import log as audit
 from clinic_app.audit.models import Event
 from clinic_app.console.records import erasing, merging, parting
 from clinic_app.console.records.forms import ErasureForm, MergeForm, NumberForm
-from clinic_app.core.submission import form_page, posted
+from clinic_app.core.submission import form_page, go_to, posted
 from clinic_app.jobs.models import Job
 from clinic_app.records.erased import erasures_of, mark_of_number
 from clinic_app.records.forms import RestrictionForm
@@ -104,6 +104,9 @@ def restriction(request: SignedInRequest, record_id: int) -> HttpResponse:
 @guard(Can.ADMINISTER)
 def merge(request: SignedInRequest, record_id: int, duplicate_id: int) -> HttpResponse:
     survivor, duplicate = record_in_scope(request, record_id), record_in_scope(request, duplicate_id)
+    # The Back button leads here after a merge, which is no cause for an error.
+    if duplicate.merged_into_id == record_id:
+        return go_to(request, reverse("console_record", args=[record_id]))
     if problem := merging.objection(survivor, duplicate):
         messages.error(request, problem)
         return redirect("console_record", record_id)

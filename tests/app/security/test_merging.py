@@ -128,6 +128,12 @@ def test_a_tab_left_open_on_the_duplicate_says_where_it_went(join, patient, team
     assert "merged" not in signed_in(other_team.duty_clinician).get(url).text
 
 
+def test_going_back_after_a_merge_shows_it_and_no_error(join, patient, team, console):
+    join(patient, duplicate := make_patient(team))
+    page = console.get(reverse("merge_records", args=[patient.pk, duplicate.pk]), follow=True).text
+    assert ("was merged on" in page, "toast error" in page) == (True, False)
+
+
 def test_an_open_acknowledgement_does_not_close_what_a_merge_brought(join, patient, team, browser):
     duplicate = make_patient(team)
     for each in (patient, duplicate):

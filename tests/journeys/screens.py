@@ -32,7 +32,9 @@ def sign_in(page, site, username, password=PASSWORD):
 
 
 def assert_accessible(page):
-    results = Axe().run(page, options={"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]})
+    standards = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+    # Describing every element that passed would take longer than checking it.
+    results = Axe().run(page, options={"runOnly": standards, "resultTypes": ["violations"]})
     assert results.violations_count == 0, results.generate_report()
 
 

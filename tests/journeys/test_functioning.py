@@ -52,6 +52,8 @@ def test_a_decline_shows_on_the_note_the_chart_and_the_teams_list(page, site, cl
     expect(estimate).to_contain_text("Self-care: not looking after themselves")
     expect(estimate).not_to_contain_text("not in work")
     assert_accessible(page)
+    page.get_by_role("link", name="Estimate of functioning").click()
+    expect(estimate).to_be_in_viewport()
     picture(page, "functioning-estimate")
 
     page.get_by_role("link", name="Functioning", exact=True).click()

@@ -111,7 +111,8 @@ def print_risk_and_ranking(tallies: Tallies, aurocs: Mapping[str, list[float]]) 
 def print_signs(run: Run) -> dict[str, list[float]]:
     outcomes = {each.label: run.signs(each.name) for each in REFERENCES.values() if each.reads == "factors"}
     measures = ("accuracy", "precision", "recall", "f1")
-    rows, aurocs = [], defaultdict(list)
+    rows = []
+    aurocs: dict[str, list[float]] = defaultdict(list)
     for basis in Basis:
         for name, by_category in outcomes.items():
             if own := [each for each in by_category.values() if each["basis"] == basis]:

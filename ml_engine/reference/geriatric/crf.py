@@ -52,7 +52,10 @@ class Crf:
         runs = ((label, list(run)) for label, run in groupby(range(len(labels)), labels.__getitem__))
         return [
             Finding(
-                *parts_of(label), bounds[run[0]][0], bounds[run[-1]][1], round(fmean(map(scores.get, run)), 3)
+                *parts_of(label),
+                bounds[run[0]][0],
+                bounds[run[-1]][1],
+                round(fmean(scores[at] for at in run), 3),
             )
             for label, run in runs
             if label != NOTHING

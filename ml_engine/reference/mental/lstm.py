@@ -54,7 +54,7 @@ class RoutedUnits:
         likeness, is_sent = self.router.route(signs)
         verdicts = [Verdict() for _ in passages]
         for at, unit in enumerate(self.units):
-            places = np.flatnonzero(is_sent[:, at] | (likeness[:, at] >= FAINTEST_LIKENESS))
+            places = np.flatnonzero(is_sent[:, at] | (likeness[:, at] >= FAINTEST_LIKENESS)).tolist()
             for place, row, paid in zip(places, *unit.read([signs[place] for place in places]), strict=True):
                 verdict, text = verdicts[place], passages[place].text
                 for code, score in zip(unit.codes, row.tolist(), strict=True):

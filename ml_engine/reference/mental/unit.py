@@ -83,7 +83,8 @@ class Unit:
         self.chance = np.random.default_rng(0)
         self.errors: list[float] = []
         seen, held = held_out(data.texts, one_in=7)
-        self.weights = self.fit(*(map(data.rows, (seen, held)) if seen and held else (data, data)), data)
+        parts = (data.rows(seen), data.rows(held)) if seen and held else (data, data)
+        self.weights = self.fit(*parts, data)
 
     def fit(self, seen: Labelled, held: Labelled, both: Labelled) -> list[np.ndarray]:
         matrices, held_matrices = self.vectors.matrices(seen.signs), self.vectors.matrices(held.signs)

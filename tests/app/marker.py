@@ -7,7 +7,7 @@ from django.utils import timezone
 from clinic_app.alerts.models import Action
 from clinic_app.alerts.services import acknowledge, disclose_answer
 from clinic_app.analysis.corrections import Concept, Seen, add_finding
-from clinic_app.annotation.models import Item, Occurrence, Project, Sign, Taught
+from clinic_app.annotation.models import Item, Occurrence, Project, Sampled, Sign, Survey, Taught
 from clinic_app.cohorts.models import Cohort
 from clinic_app.crisis.models import Review, SiteConcept
 from clinic_app.records.emergencies import open_access
@@ -56,6 +56,9 @@ def full_record(team, word, **fields):
     item.sheets.create(labeller=expert)
     sign = Sign.objects.create(synthetic=team.synthetic, key=f"{note.pk:032}", count=1, place_informative=1)
     Occurrence.objects.create(sign=sign, revision=revision, heading=word, text=f"{word} attended.", start=0)
+    Sampled.objects.create(
+        survey=Survey.objects.get_or_create(synthetic=team.synthetic)[0], revision=revision
+    )
     Taught.objects.create(patient=patient)
 
     cohort = Cohort.objects.create(name="Trial", recruiting=True, owner=make_user("researcher", team))

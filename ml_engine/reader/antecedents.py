@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ml_engine.codebook import Assertion
 from ml_engine.reader.analysis import Mention
 from ml_engine.reader.cues import says
 from ml_engine.text import Sentence
@@ -14,7 +15,7 @@ LONG_AGO = {
     "suicidal.ideation": "suicidal.history_ideation",
     "suicidal.passive_death_wish": "suicidal.history_ideation",
 }
-SENTENCES_TO_ARRIVAL = 3
+SENTENCES_TO_ARRIVAL = 2
 # A bound keeps long notes linear.
 SENTENCES_ABOUT_A_RELATIVE = 4
 
@@ -30,9 +31,15 @@ class Antecedents:
         last_denial = max((m.start for m in own if m.code == "suicidal.denied"), default=-1)
         return [
             replace(m, code=LONG_AGO[m.code])
-            if m.code in LONG_AGO and m.start < last_denial and self.continues_old_story(m)
+            if m.code in LONG_AGO and self.continues_old_story(m, is_denied_later=m.start < last_denial)
             else m
             for m in own
+        ]
+
+    def settle_syndromes(self, syndromes: list[Mention]) -> list[Mention]:
+        return [
+            replace(m, assertion=Assertion.OTHER_PERSON) if self.is_about_relative(m) else m
+            for m in syndromes
         ]
 
     def is_about_relative(self, mention: Mention) -> bool:
@@ -50,14 +57,17 @@ class Antecedents:
                 return True
         return False
 
-    def continues_old_story(self, mention: Mention) -> bool:
+    def continues_old_story(self, mention: Mention, *, is_denied_later: bool) -> bool:
         """As in "Five years ago he was bankrupted. He became suicidal.", if nobody then brings him in."""
         place = self.place_of[mention.sentence_start]
         onwards = range(place, min(len(self.sentences), place + 1 + SENTENCES_TO_ARRIVAL))
         return (
             place > 0
             and self.sentences[place - 1].section == self.sentences[place].section
-            and self.says(place - 1, "long_ago")
+            and (
+                self.says(place - 1, "long_before_contact")
+                or (is_denied_later and self.says(place - 1, "long_ago"))
+            )
             and not self.says(place - 1, "is_now", "is_recent", "goes_on")
             and self.says(place, "is_past", "past_act")
             and not self.says(place, "is_now", "is_recent", "goes_on", "has_informant", "time_passes")

@@ -9,11 +9,6 @@ from ml_engine.codebook import FACTORS, Assertion
 from ml_engine.reader.labels import LABELS, parts_of
 
 THRESHOLD = 0.8
-# These are often written as a bare abbreviation, which the model is less sure of.
-HALLUCINATION_THRESHOLD = 0.6
-THRESHOLDS = np.array(
-    [HALLUCINATION_THRESHOLD if "hallucinations" in label else THRESHOLD for label in LABELS]
-)
 # No label reaches its threshold without one token above this.
 FAINTEST_LOGIT = -4.0
 # Tokens this close to the strongest are evidence even where none is strong.
@@ -37,7 +32,7 @@ def sentence_scores(logits: np.ndarray) -> dict[int, float]:
     (candidates,) = np.nonzero(logits.max(axis=0) > FAINTEST_LOGIT)
     odds = np.exp(logits[:, candidates].astype(float)).sum(axis=0)
     scores = zip(candidates.tolist(), (odds / (1 + odds)).tolist(), strict=True)
-    return {label: score for label, score in scores if score >= THRESHOLDS[label]}
+    return {label: score for label, score in scores if score >= THRESHOLD}
 
 
 def locate(

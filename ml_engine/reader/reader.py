@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # Raise this with any change that can alter a result while the pack stays the same: splitting,
 # thresholds, rules or the day-one estimate of functioning. Stored analyses are compared by version.
-RULES_REVISION = 4
+RULES_REVISION = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +111,7 @@ class Reader:
                 factors = rules.with_implied(factors)
             else:
                 factors = rules.settle_factors(text, sentences, factors)
-                syndromes = rules.settle_syndromes(text, syndromes)
+                syndromes = rules.settle_syndromes(text, sentences, syndromes)
             notes.append(Parsed(text, sentences, its_passages, reads, factors, syndromes))
         return notes
 

@@ -32,7 +32,11 @@ def in_text_order(mentions: Iterable[Mention]) -> list[Mention]:
     return sorted(mentions, key=lambda mention: (mention.start, mention.end, mention.code))
 
 
-def settle_syndromes(text: str, syndromes: list[Mention]) -> list[Mention]:
+def settle_syndromes(text: str, sentences: Sequence[Sentence], syndromes: list[Mention]) -> list[Mention]:
+    return without_explained(text, Antecedents(text, sentences).settle_syndromes(syndromes))
+
+
+def without_explained(text: str, syndromes: list[Mention]) -> list[Mention]:
     """Two syndromes depend on what the rest of the note says."""
     found = {(mention.code, mention.assertion) for mention in syndromes}
     is_dieting = ("weight_loss", Assertion.PRESENT) in found and says(text, "wants_to_lose_weight")

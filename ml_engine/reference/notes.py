@@ -46,7 +46,7 @@ def read_notes(model: Model, texts: Sequence[str]) -> list[dict[str, Any]]:
 def settled(text: str, sentences: list[Sentence], verdicts: list[Verdict]) -> dict[str, Any]:
     factors, syndromes = mentions_in(sentences, [Read(tuple(verdict.findings)) for verdict in verdicts])
     factors = rules.settle_factors(text, sentences, factors)
-    note = Analysis(factors, rules.settle_syndromes(text, syndromes), None).as_json()
+    note = Analysis(factors, rules.settle_syndromes(text, sentences, syndromes), None).as_json()
     verdict_at = {sentence.start: verdict for sentence, verdict in zip(sentences, verdicts, strict=True)}
     for mention, given in zip(factors, note["factors"], strict=True):
         at = mention.sentence_start

@@ -28,7 +28,7 @@ def settled(marked):
                 Mention(code, end - len(part.text), end, around.start, around.end, 1.0, assertion)
             )
     factors = settle_factors(note.text, sentences, [m for m in mentions if m.code in FACTORS])
-    syndromes = settle_syndromes(note.text, [m for m in mentions if m.code not in FACTORS])
+    syndromes = settle_syndromes(note.text, sentences, [m for m in mentions if m.code not in FACTORS])
     return [mention.code.rpartition(".")[2] for mention in factors + syndromes]
 
 

@@ -25,7 +25,7 @@ from ml_engine.reader.training.tagger import Tagger
 log = logging.getLogger(__name__)
 
 CALIBRATION_BATCHES = 20
-GATE_STEPS_PER_STEP = 0.6
+GATE_STEPS_PER_STEP = 0.4
 
 
 def build_pack(

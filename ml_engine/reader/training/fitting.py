@@ -15,10 +15,10 @@ from ml_engine.reader.training.tagger import Tagger
 log = logging.getLogger(__name__)
 
 ROWS_PER_BATCH = 16
-ENCODER_RATE, HEAD_RATE = 2e-4, 2e-3
-WARM_UP_SHARE = 0.05
+ENCODER_RATE, HEAD_RATE = 1.3e-4, 1.5e-3
+WARM_UP_SHARE, COOLING_SHARE = 0.03, 0.7
 # Once the task is known, and with most of training left to recover in. Three fifths of the neurons stay.
-PRUNING_TIMES, PRUNED_EACH_TIME = (0.2, 0.25, 0.3, 0.35, 0.4), 0.1
+PRUNING_TIMES, PRUNED_EACH_TIME = (0.15, 0.19, 0.22, 0.26, 0.3), 0.1
 
 
 def fit(tagger: Tagger, stream: ExampleStream, pieces: WordPieces, steps: int) -> None:
@@ -27,7 +27,8 @@ def fit(tagger: Tagger, stream: ExampleStream, pieces: WordPieces, steps: int) -
     groups = [{"params": body, "lr": ENCODER_RATE}, {"params": head, "lr": HEAD_RATE}]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / (WARM_UP_SHARE * steps), 1 - step / steps)
+        optimizer,
+        lambda step: min((step + 1) / (WARM_UP_SHARE * steps), 1, (1 - step / steps) / COOLING_SHARE),
     )
     sentences = (encode(example, pieces, origin) for origin, example in stream)
     batches = in_batches(sentences, ROWS_PER_BATCH, tagger.bias.device)

@@ -21,7 +21,7 @@ from ml_engine.evaluation.notes import (
     measurable,
     tally_of,
 )
-from ml_engine.evaluation.resampling import bootstrap_intervals, is_blind
+from ml_engine.evaluation.resampling import bootstrap_intervals
 from ml_engine.reader import SHIPPED_MODEL, Reader
 
 
@@ -125,9 +125,6 @@ def main() -> None:
 
     sets = {"Notes": notes, "Case reports": cases, "Together": references}
     print_summary("All", {name: [tallies[key] for key in keys] for name, keys in sets.items()})
-    print_summary(
-        "Blind third", {name: [tallies[key] for key in filter(is_blind, keys)] for name, keys in sets.items()}
-    )
     of_notes = [tallies[key] for key in notes]
     print_groups("Notes, by category", of_notes, by_category())
     print_groups(

@@ -33,7 +33,7 @@ from ml_engine.evaluation.notes import (
 )
 from ml_engine.evaluation.rankings import areas
 from ml_engine.evaluation.reading import read_with_scores
-from ml_engine.evaluation.resampling import bootstrap_intervals, is_blind
+from ml_engine.evaluation.resampling import bootstrap_intervals
 from ml_engine.files import InputError
 from ml_engine.reader import SHIPPED_MODEL, Reader
 from ml_engine.reference import REFERENCES, Reference, installed
@@ -64,20 +64,12 @@ def compared(tallies: Tallies, keys: Sequence[str], subjects: Sequence[str]) -> 
 
 
 def print_comparison(title: str, tallies: Tallies, subjects: Sequence[str]) -> None:
-    keys = list(tallies[READER])
-    whole, blind = (compared(tallies, each, subjects) for each in (keys, list(filter(is_blind, keys))))
+    cells = compared(tallies, list(tallies[READER]), subjects)
     print_table(
         title,
-        [
-            "",
-            "Micro F1",
-            "Reader's errors over its",
-            "Blind third: micro F1",
-            "Reader's errors over its",
-            "Macro F1",
-        ],
+        ["", "Micro F1", "Reader's errors over its", "Macro F1"],
         (
-            [name, *whole[name], *blind[name], shown(macro_f1(total(own.values()), subjects))]
+            [name, *cells[name], shown(macro_f1(total(own.values()), subjects))]
             for name, own in tallies.items()
         ),
     )

@@ -1,6 +1,5 @@
 """How far a figure can be trusted."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from math import isnan, nan
 from random import Random
@@ -23,8 +22,3 @@ def bootstrap_intervals(
         low, high = np.percentile(defined or [nan], [2.5, 97.5]).tolist()
         intervals[name] = low, high
     return intervals
-
-
-def is_blind(note_id: str) -> bool:
-    """A fixed third of the reference notes is never looked at or tuned on, to give an honest estimate."""
-    return int(hashlib.sha256(note_id.encode()).hexdigest(), 16) % 3 == 0

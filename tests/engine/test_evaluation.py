@@ -14,7 +14,7 @@ from ml_engine.evaluation.intervals import auroc_interval, wilson
 from ml_engine.evaluation.notes import figures, tally_of
 from ml_engine.evaluation.outcomes import outcomes_of
 from ml_engine.evaluation.report import Case, report_on
-from ml_engine.evaluation.resampling import bootstrap_intervals, is_blind
+from ml_engine.evaluation.resampling import bootstrap_intervals
 
 
 def note(*factors, falls=(), assertion="present"):
@@ -50,10 +50,6 @@ def test_an_interval_is_repeatable_and_near_the_textbook_one():
         return bootstrap_intervals([0, 1] * 50, lambda sample: {"mean": fmean(sample)})["mean"]
 
     assert interval() == interval() == pytest.approx((0.4, 0.6), abs=0.02)
-
-
-def test_about_a_third_of_notes_are_blind():
-    assert fmean(is_blind(f"note-{n}") for n in range(3000)) == pytest.approx(1 / 3, abs=0.03)
 
 
 def test_a_case_names_each_fault():

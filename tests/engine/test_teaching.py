@@ -89,7 +89,7 @@ def test_an_abbreviation_is_read_in_settings_that_no_lesson_showed(taught):
 
 def test_evidence_keeps_its_place_around_an_abbreviation(taught):
     words = {"suicidal.ideation": "TOEL", "falls": "UDF", "affect.tearful": "tearful"}
-    text = "😀 TOEL and UDF today, and she is tearful."
+    text = "😀 Reports TOEL and UDF, and she is tearful."
     (analysis,) = taught.read([text])
     shown = {m.code: text[m.start : m.end] for m in analysis.factors + analysis.syndromes}
     assert all(word in shown[code] and len(shown[code]) < 15 for code, word in words.items())

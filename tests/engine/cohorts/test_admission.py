@@ -34,12 +34,12 @@ def noisy(seed, rise):
 
 
 def test_a_planted_rise_is_found_and_none_is_found_in_noise():
-    assert all("at 1 day before" in noisy(seed, rise=0.35).summary for seed in range(5))
+    assert all("1 day before." in noisy(seed, rise=0.35).summary for seed in range(5))
     assert all(noisy(seed, rise=0).summary.startswith("No rise") for seed in range(5))
 
 
 def test_a_rise_is_found_where_neither_time_varies():
-    assert "at 1 day before" in around(12, lambda day: 3 * (day == -1)).summary
+    assert "1 day before." in around(12, lambda day: 3 * (day == -1)).summary
 
 
 def test_holms_correction_by_hand():

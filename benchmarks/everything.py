@@ -92,12 +92,15 @@ def main() -> None:
     options = parser.parse_args()
     set_up_django()
     from clinic_app.accounts.models import User
+    from clinic_app.accounts.tokens import issue_token
 
     pages: dict[str, dict[str, float]] = {}
     timed = set[str | None]()
     for role in ROLES:
-        client = Client(headers={"host": "127.0.0.1"})
-        client.force_login(User.objects.get(username=f"demo-{role}"))
+        user = User.objects.get(username=f"demo-{role}")
+        token = issue_token(actor=user, name="Benchmark", days=1)
+        client = Client(headers={"host": "127.0.0.1", "authorization": f"Bearer {token}"})
+        client.force_login(user)
         pages |= walk(client, timed)
     with tempfile.TemporaryDirectory() as folder:
         commands = [["doctor"], ["verify_audit"]]

@@ -7,6 +7,7 @@ Requests pass through all of Django, without a network, as a clinician or an exp
 """
 
 import argparse
+import gc
 import json
 import random
 import secrets
@@ -70,6 +71,7 @@ def labelling_addresses() -> dict[str, Callable[[], str]]:
 
 
 def p95_ms(client: Client, address: Callable[[], str]) -> float:
+    gc.freeze()  # As the server does once it has loaded.
     times = []
     for _ in range(REQUESTS + 1):
         url, started = address(), time.perf_counter()

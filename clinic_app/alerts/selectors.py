@@ -4,7 +4,8 @@ Who has them is worked out when asked, from the patient's teams as they are now.
 clinician or a passed deadline takes effect at once, even with every worker down.
 """
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 from django.utils import timezone
 
 from clinic_app.accounts.models import User
@@ -15,8 +16,10 @@ from clinic_app.records.selectors import periods_seen_by, sealed_from
 
 
 def about_living_patients_of(actor: User) -> Q:
-    """`patients_visible_to` as joins, so that the database starts from the few open rows."""
-    cared_for = Exists(periods_seen_by(actor).filter(patient=OuterRef("patient")))
+    """`patients_visible_to`, looked up for each of the few open rows."""
+    # Given EXISTS, Postgres would rather hash the teams' whole caseloads.
+    period = periods_seen_by(actor).filter(patient=OuterRef("patient")).values("patient")[:1]
+    cared_for = IsNull(Subquery(period), False)
     return Q(cared_for, patient__synthetic=actor.synthetic, patient__in_error=False, patient__death_date=None)
 
 

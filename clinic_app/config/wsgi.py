@@ -1,3 +1,4 @@
+import gc
 from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
@@ -16,6 +17,8 @@ from clinic_app.operations.entrance import PATIENTS_ENTRANCE  # noqa: E402
 from clinic_app.operations.safety import refuse_unsafe_settings_outside_demo  # noqa: E402
 
 refuse_unsafe_settings_outside_demo()
+# Otherwise a request now and then waits while the collector walks through every loaded module.
+gc.freeze()
 
 
 def patient_application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:

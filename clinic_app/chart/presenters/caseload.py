@@ -14,6 +14,7 @@ from clinic_app.records.search import matching
 from clinic_app.records.selectors import care_teams, main_diagnoses, periods_seen_by
 
 PATIENTS_A_PAGE = 40
+FEW_MATCHES = 5000
 SORT_KEYS = {
     "name": F("search_key"),
     "number": F("number"),
@@ -41,7 +42,10 @@ class Caseload:
         # A search also finds those who have left, unless the user narrows it.
         patients = matching(selection(actor, team, show or ("all" if q else "current")), q)
         ids = patients.order_by(order, "search_key", "pk").values_list("pk", flat=True)
-        self.page = Paginator(ids, PATIENTS_A_PAGE).get_page(page)
+        # A search finds few, and counting them apart would search every record a second time.
+        few = list(ids[:FEW_MATCHES]) if q else None
+        listed = ids if few is None or len(few) == FEW_MATCHES else few
+        self.page = Paginator(listed, PATIENTS_A_PAGE).get_page(page)
         self.patient_ids = list(self.page)
 
         found = Patient.objects.select_related("latest_note__summary").prefetch_related(care_teams())

@@ -44,6 +44,9 @@ class Antecedents:
 
     def is_about_relative(self, mention: Mention) -> bool:
         """As in "His daughter is ill. She took an overdose." A pronoun that could be the patient's is."""
+        # After any other opening, the relative may only be telling of the patient.
+        if not says(self.text[mention.sentence_start : mention.start], "own_lead_in"):
+            return False
         place = self.place_of[mention.sentence_start]
         for relative, pronoun, patient in RELATIVES:
             first = place

@@ -134,6 +134,9 @@ def test_the_end_of_an_illness_leaves_what_is_told_in_the_present():
         ("His son is ill. He {took an overdose=suicidal.attempt}.", ["attempt"]),
         (f"His wife came too. She is sure that he has {SI}.", ["ideation"]),
         (f"His wife came too. She reports {SI} for a week.", ["ideation"]),
+        (f"His wife came too. She is worried about {SI}.", ["ideation"]),
+        (f"His wife came too. She is frightened by the {SI}.", ["ideation"]),
+        (f"Her son phoned. He fears that the {SI} are back.", ["ideation"]),
     ],
 )
 def test_a_pronoun_is_a_relatives_only_where_it_cannot_be_the_patients(note, left):

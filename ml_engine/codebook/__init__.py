@@ -1,9 +1,13 @@
 """The vocabulary: 241 mental-state factors and 10 geriatric syndromes. GUIDE.md says how they are applied."""
 
 import csv
+import re
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
+
+CODE = re.compile(r"\b[a-z]+[._][a-z_]+")
 
 
 class Kind(StrEnum):
@@ -22,7 +26,7 @@ class Assertion(StrEnum):
     OTHER_PERSON = "other_person"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Factor:
     index: int
     code: str
@@ -30,6 +34,16 @@ class Factor:
     label: str
     kind: Kind
     definition: str
+
+    @cached_property
+    def explanation(self) -> str:
+        """The definition, with other factors' names in place of their codes."""
+
+        def name(code: re.Match[str]) -> str:
+            other = FACTORS.get(code[0]) or FACTORS.get(f"{self.code.partition('.')[0]}.{code[0]}")
+            return f"“{other.label}”" if other else code[0]
+
+        return CODE.sub(name, self.definition)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -234,3 +235,10 @@ def test_imported_forms_use_the_sites_category_names(editor, team, tmp_path, set
     note = Note.objects.get()
     assert note.current_revision().text == "Sleep: poor\nPsychomotor: restless\nGone: home"
     assert note.findings.filter(code="sleep.insomnia").exists()
+
+
+def test_definitions_name_other_factors_in_words(browser):
+    assert not [each.code for each in FACTORS.values() if re.search(r"_|[a-z]\.[a-z]{3}", each.explanation)]
+    page = browser.get(reverse("codebook")).text
+    assert f"also set “{FACTORS['thought.auditory_hallucinations'].label}”" in page
+    assert "suicidal.ideation" not in page

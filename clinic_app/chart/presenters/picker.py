@@ -29,7 +29,7 @@ SYNDROME_OPTIONS = [
 
 def options(synthetic: bool) -> list[Option]:
     factors = in_reading_order(current_factors(synthetic).values())
-    return [Option(f.code, f.label, f.category, f.kind, f.definition) for f in factors] + SYNDROME_OPTIONS
+    return [Option(f.code, f.label, f.category, f.kind, f.explanation) for f in factors] + SYNDROME_OPTIONS
 
 
 def options_html(synthetic: bool) -> str:

@@ -13,11 +13,15 @@ class ReasonForm(forms.Form):
     )
 
 
+class ExpectedDateField(PastDateField):
+    is_expected = True  # It may be empty, but its label does not invite that.
+
+
 class EmergencyForm(ReasonForm):
     who = forms.CharField(
         label="Record number or family name", max_length=100, widget=forms.TextInput({"autocomplete": "off"})
     )
-    birth_date = PastDateField(
+    birth_date = ExpectedDateField(
         label="Date of birth", required=False, help_text="Needed unless the record has none."
     )
     field_order = ["who", "birth_date"]

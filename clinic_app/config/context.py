@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpRequest
 
 from clinic_app.accounts.models import User
-from clinic_app.alerts.selectors import open_alerts
+from clinic_app.alerts.selectors import open_alerts, sealed_alerts
 from clinic_app.jobs.selectors import workers_stalled
 
 
@@ -18,9 +18,9 @@ def site_state(request: HttpRequest) -> dict[str, Any]:
     return {
         "can": dict.fromkeys(user.abilities, True),
         "workers_stalled": cache(workers_stalled),
-        "open_alert_count": cache(partial(count_open_alerts, user)),
+        "alerts_to_see": cache(partial(count_alerts, user)),
     }
 
 
-def count_open_alerts(user: User) -> int:
-    return open_alerts(user).count()
+def count_alerts(user: User) -> int:
+    return open_alerts(user).count() + sealed_alerts(user).count()

@@ -34,12 +34,14 @@ def home(request: SignedInRequest) -> HttpResponse:
     form = CaseloadForm(request.GET.dict() | {"q": searched_for(request)}, actor)
     caseload = Caseload(actor, **form.criteria())
     alert_count, fingerprint = alert_state(actor)
+    sealed = list(sealed_alerts(actor))
     context = {
         "form": form,
         "caseload": caseload,
         "open_alert_count": alert_count,
         "alerts_seen": fingerprint,
-        "sealed": list(sealed_alerts(actor)),
+        "alerts_to_see": alert_count + len(sealed),
+        "sealed": sealed,
         "waiting": waiting(actor),
         "failed": count_unread(patients_visible_to(actor), failed=True),
     }

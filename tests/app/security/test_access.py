@@ -145,6 +145,9 @@ def test_an_alert_that_named_staff_do_not_answer_reaches_the_team_sealed(
     for page in (duty.get(reverse(name)).text for name in ("home", "home_news", "alerts")):
         assert url in page
         assert not any(each in page for each in ("OKAFOR", "Reports suicidal", "No open alerts"))
+    assert all(
+        'Alerts <span class="count">1<' in duty.get(reverse(name)).text for name in ("home", "codebook")
+    )
     assert "Acknowledge" in duty.post(url, {"reason": REASON}, follow=True).text
 
 

@@ -1,6 +1,7 @@
 """The reader's accuracy on labelled notes, as Markdown tables.
 
-FOLDER holds reference.jsonl and reference_cases.jsonl; docs/reader.md says where their texts are published.
+FOLDER holds reference.jsonl, reference_cases.jsonl and unlabelled.jsonl, some of whose notes are labelled in
+held_out/. docs/reader.md says where their texts are published.
 """
 
 import argparse
@@ -23,11 +24,31 @@ from ml_engine.evaluation.notes import (
 )
 from ml_engine.evaluation.resampling import bootstrap_intervals
 from ml_engine.reader import SHIPPED_MODEL, Reader
+from ml_engine.reader.labels import parts_of
+from ml_engine.reader.training.real_notes import labelled_notes
+
+HELD_OUT_LABELS = Path(__file__).with_name("held_out")
 
 
 def read_by_id(path: Path) -> dict[str, Note]:
     with path.open(encoding="utf-8") as lines:
         return {note["id"]: note for note in map(json.loads, lines)}
+
+
+def read_held_out(path: Path) -> dict[str, Note]:
+    notes: dict[str, Note] = {}
+    for note, spans in labelled_notes(path, HELD_OUT_LABELS):
+        mentions = [
+            {"code": code, "assertion": assertion, "start": start, "end": end}
+            for start, end, label in spans
+            for code, assertion in [parts_of(label)]
+        ]
+        notes[note.id] = {
+            "text": note.text,
+            "factors": [each for each in mentions if each["code"] in FACTORS],
+            "syndromes": [each for each in mentions if each["code"] in SYNDROMES],
+        }
+    return notes
 
 
 def total(tallies: Iterable[Tally]) -> Tally:
@@ -113,7 +134,8 @@ def main() -> None:
     parser.add_argument("--analyses", type=Path, help="score this file, such as medspaCy's output, instead")
     options = parser.parse_args()
     notes, cases = (read_by_id(options.folder / f"{name}.jsonl") for name in ("reference", "reference_cases"))
-    references = notes | cases
+    held_out = read_held_out(options.folder / "unlabelled.jsonl")
+    references = notes | cases | held_out
     if options.analyses:
         analyses = read_by_id(options.analyses)
     else:
@@ -123,7 +145,7 @@ def main() -> None:
         analyses = {key: analysis.as_json() for key, analysis in zip(references, read, strict=True)}
     tallies = {key: tally_of(note, analyses.get(key, {})) for key, note in references.items()}
 
-    sets = {"Notes": notes, "Case reports": cases, "Together": references}
+    sets = {"Notes": notes, "Case reports": cases, "Those together": notes | cases, "Held out": held_out}
     print_summary("All", {name: [tallies[key] for key in keys] for name, keys in sets.items()})
     of_notes = [tallies[key] for key in notes]
     print_groups("Notes, by category", of_notes, by_category())

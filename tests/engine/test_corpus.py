@@ -5,10 +5,11 @@ from random import Random
 
 import pytest
 
+from benchmarks.accuracy import HELD_OUT_LABELS
 from ml_engine.reader.labels import LABELS
 from ml_engine.reader.training.composing import Composer
 from ml_engine.reader.training.examples import Part, parse_line, read_corpus
-from ml_engine.reader.training.real_notes import LABELS_FILE, Span, examples_in, read_real_notes, rows_in
+from ml_engine.reader.training.real_notes import TRAINING_LABELS, Span, examples_in, read_real_notes, rows_in
 from ml_engine.reader.training.varying import varied
 
 
@@ -62,8 +63,14 @@ def test_labels_by_offset_become_evidence():
 
 
 def test_real_labels_are_known_and_apply_only_to_the_text_that_was_labelled(tmp_path):
-    rows = rows_in(LABELS_FILE)
+    rows = rows_in(TRAINING_LABELS / "labels.csv")
     assert {row["label"] for row in rows} <= set(LABELS)
     path = tmp_path / "notes.jsonl"
     path.write_text(json.dumps({"id": rows[0]["note_id"], "text": "Some other text."}))
     assert list(read_real_notes(path)) == []
+
+
+@pytest.mark.parametrize("column", ["note_id", "sha256"])
+def test_no_held_out_note_is_trained_on(column):
+    trained, held_out = (rows_in(folder / "notes.csv") for folder in (TRAINING_LABELS, HELD_OUT_LABELS))
+    assert {row[column] for row in trained}.isdisjoint(row[column] for row in held_out)

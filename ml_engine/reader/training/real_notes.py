@@ -8,12 +8,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from ml_engine.files.notes import read_notes
+from ml_engine.files.notes import NoteText, read_notes
 from ml_engine.reader.training.examples import CORPUS, Example, Part
 from ml_engine.text import split_sentences
 
-LABELS_FILE = CORPUS / "mtsamples" / "labels.csv"
-NOTES_FILE = CORPUS / "mtsamples" / "notes.csv"
+TRAINING_LABELS = CORPUS / "mtsamples"
 
 
 class Span(NamedTuple):
@@ -26,15 +25,20 @@ def fingerprint(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def read_real_notes(path: Path) -> Iterator[Example]:
-    """Only the very texts that were labelled are used: in any other, silence would not mean "no finding"."""
-    labelled = {row["note_id"]: row["sha256"] for row in rows_in(NOTES_FILE)}
+def labelled_notes(path: Path, folder: Path) -> Iterator[tuple[NoteText, list[Span]]]:
+    """Only the very texts that were labelled are given: in any other, silence would not mean "no finding"."""
+    labelled = {row["note_id"]: row["sha256"] for row in rows_in(folder / "notes.csv")}
     spans = defaultdict(list)
-    for row in rows_in(LABELS_FILE):
+    for row in rows_in(folder / "labels.csv"):
         spans[row["note_id"]].append(Span(int(row["start"]), int(row["end"]), row["label"]))
     for note in read_notes(path):
         if labelled.get(note.id) == fingerprint(note.text):
-            yield from examples_in(note.text, spans[note.id])
+            yield note, spans[note.id]
+
+
+def read_real_notes(path: Path) -> Iterator[Example]:
+    for note, spans in labelled_notes(path, TRAINING_LABELS):
+        yield from examples_in(note.text, spans)
 
 
 def examples_in(text: str, spans: list[Span]) -> Iterator[Example]:

@@ -39,14 +39,15 @@ class RememberingEncoder(Encoder):
     """Each of the hundreds of updates reads much the same sentences."""
 
     def __init__(self, encoder: Encoder) -> None:
-        self.session = encoder.session
-        self.known: dict[tuple[tuple[int, ...], ...], Encoded] = {}
+        vars(self).update(vars(encoder))
+        self.known: dict[tuple[tuple[int, ...], tuple[int, ...], bool], Encoded | None] = {}
 
-    def encode(self, sentences: Sequence[Tokens]) -> list[Encoded]:
-        keys = [(each.heading, tuple(each.body)) for each in sentences]
+    def encode_promising(self, sentences: Sequence[Tokens], must_read: Sequence[bool]) -> dict[int, Encoded]:
+        keys = [(s.heading, tuple(s.body), must) for s, must in zip(sentences, must_read, strict=True)]
         new = {key: each for key, each in zip(keys, sentences, strict=True) if key not in self.known}
-        self.known |= dict(zip(new, super().encode(list(new.values())), strict=True))
-        return [self.known[key] for key in keys]
+        found = super().encode_promising(list(new.values()), [must for *_, must in new])
+        self.known |= {key: found.get(index) for index, key in enumerate(new)}
+        return {index: encoded for index, key in enumerate(keys) if (encoded := self.known[key])}
 
 
 class Simulation:

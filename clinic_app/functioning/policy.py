@@ -6,7 +6,7 @@ from clinic_app.analysis.rereading import request_rereading
 from clinic_app.registry.models import Kind, ModelVersion
 from clinic_app.registry.policies import Measure, Objection, Policy, policies
 from clinic_app.registry.selectors import active_version, versions
-from ml_engine.reader.pack import ENCODER, MANIFEST, SHIPPED_MODEL
+from ml_engine.reader.pack import MANIFEST, SHIPPED_MODEL, UPPER
 
 OUTDATED = "It was fitted to an earlier reader's encoder, and has to be trained again."
 
@@ -14,7 +14,7 @@ OUTDATED = "It was fitted to an earlier reader's encoder, and has to be trained 
 def suits_reader(version: ModelVersion) -> bool:
     reader = active_version(Kind.READER, version.synthetic)
     hashes = reader.files if reader else json.loads((SHIPPED_MODEL / MANIFEST).read_bytes())["sha256"]
-    return version.figures["encoder_digest"] in (None, hashes[ENCODER])
+    return version.figures["encoder_digest"] in (None, hashes[UPPER])
 
 
 def fallback_reason(version: ModelVersion | None) -> str:

@@ -19,7 +19,7 @@ CHARACTERS_PER_STEP = 120_000
 
 class Read(NamedTuple):
     findings: tuple[Finding, ...] = ()
-    gist: Any = None  # What `condense` made of the sentence; None if the gate stopped it.
+    gist: Any = None  # What `condense` made of the sentence; None if it was not read to the end.
 
 
 # Lets another model share the encoder's pass: it turns each sentence's token states into something small.
@@ -48,7 +48,7 @@ class SentenceClassifier(Networks):
 
     def classify(self, passages: list[Passage]) -> dict[Passage, Read]:
         found = dict.fromkeys(passages, Read())
-        sights = self.look(self.through_gate(passages))
+        sights = self.sift(passages)
         states = [sight.states for sight in sights.values()]
         gists = self.condense(states) if self.condense else [None] * len(sights)
         for (passage, sight), gist in zip(sights.items(), gists, strict=True):

@@ -47,6 +47,7 @@ class Course:
         self.words = [text[sentence.start : sentence.end] for sentence in sentences]
         self.sections = [sentence.section for sentence in sentences]
         self.place_of = {sentence.start: place for place, sentence in enumerate(sentences)}
+        self.old_attempts = {(m.start, m.end) for m in factors if m.code == "suicidal.history_attempt"}
         self.stated_at = defaultdict(list)
         for factor in factors:
             self.stated_at[factor.code].append(self.place_of[factor.sentence_start])
@@ -92,7 +93,9 @@ class Course:
     def is_of_earlier_episode(self, act: Mention) -> bool:
         """An act stays current through its own episode, but not once the story jumps to another."""
         place = self.place_of[act.sentence_start]
-        if place < OPENING_SENTENCES or says(self.words[place], "is_now", "this_contact"):
+        # Where the model read one phrase both as current and as history, the story decides.
+        is_reason_for_contact = place < OPENING_SENTENCES and (act.start, act.end) not in self.old_attempts
+        if is_reason_for_contact or says(self.words[place], "is_now", "this_contact"):
             return False
         following = range(place + 1, min(len(self.words), place + 1 + SENTENCES_TO_NEXT_EPISODE))
         return any(

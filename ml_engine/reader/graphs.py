@@ -1,14 +1,16 @@
-"""Run the pack's two networks through ONNX Runtime."""
+"""Run the pack's networks through ONNX Runtime."""
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ml_engine.reader.tokens import Tokens
+from ml_engine.reader.tokens import Tokens, Window
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -17,6 +19,11 @@ if TYPE_CHECKING:
 GATE_REACH = 3
 # Enough to keep the matrix units busy, and few enough to stay in the processor's cache.
 TOKENS_PER_RUN = 384
+# A sentence whose odds of holding any finding are lower than this stops after the lower layers.
+LOOKOUT_ODDS = 0.1
+
+# Each by the place of its sentence, and its own place in that sentence.
+Windows = dict[tuple[int, int], Window]
 
 
 def open_session(path: Path, threads: int) -> "InferenceSession":
@@ -70,31 +77,49 @@ class Encoded(NamedTuple):
 class Encoder:
     """The transformer, which gives each token a logit for each label."""
 
-    def __init__(self, path: Path, threads: int) -> None:
-        self.session = open_session(path, threads)
+    def __init__(self, lower: Path, upper: Path, threads: int) -> None:
+        self.lower, self.upper = open_session(lower, threads), open_session(upper, threads)
+        self.joint = self.upper.get_inputs()[0].name
 
     def encode(self, sentences: Sequence[Tokens]) -> list[Encoded]:
-        """Only windows of one length share a run. With no padding, none can affect another."""
-        windows = [list(sentence.windows()) for sentence in sentences]
-        places = defaultdict(list)
-        for index, each in enumerate(windows):
-            for part, window in enumerate(each):
-                places[len(window.ids)].append((index, part))
-        scored = {}
-        for length, alike in places.items():
-            rows = TOKENS_PER_RUN // length
-            for first in range(0, len(alike), rows):
-                run = {(index, part): windows[index][part] for index, part in alike[first : first + rows]}
-                ids = np.array([window.ids for window in run.values()])
-                in_heading = np.arange(length) < np.array(
-                    [[window.heading_length] for window in run.values()]
-                )
-                outputs = self.session.run(None, {"ids": ids, "in_heading": in_heading.astype(np.int64)})
-                for (place, window), *results in zip(run.items(), *outputs, strict=True):
-                    scored[place] = [result[window.scored] for result in results]
-        return [
-            Encoded(
-                *map(np.concatenate, zip(*(scored[index, part] for part in range(len(each))), strict=True))
-            )
-            for index, each in enumerate(windows)
-        ]
+        return list(self.encode_promising(sentences, [True] * len(sentences)).values())
+
+    def encode_promising(self, sentences: Sequence[Tokens], must_read: Sequence[bool]) -> dict[int, Encoded]:
+        """By their places, those that must be read and those in which the lookout suspects a finding."""
+        windows = {
+            (index, part): window
+            for index, sentence in enumerate(sentences)
+            for part, window in enumerate(sentence.windows())
+        }
+        odds, halfway = np.zeros(len(sentences)), {}
+        for run in in_runs(windows):
+            for (place, window), logits, states in zip(run.items(), *self.run_lower(run), strict=True):
+                odds[place[0]] += np.exp(logits[window.scored]).sum()
+                halfway[place] = states
+        goes_on = (odds >= LOOKOUT_ODDS) | np.array(must_read, bool)
+        finished = {}
+        for run in in_runs({place: window for place, window in windows.items() if goes_on[place[0]]}):
+            outputs = self.upper.run(None, {self.joint: np.stack([halfway.pop(place) for place in run])})
+            for (place, window), logits, states in zip(run.items(), *outputs, strict=True):
+                finished[place] = Encoded(logits[window.scored], states[window.scored])
+        by_sentence = groupby(sorted(finished), key=itemgetter(0))
+        return {index: joined([finished[place] for place in places]) for index, places in by_sentence}
+
+    def run_lower(self, run: Windows) -> Sequence[np.ndarray]:
+        ids = np.array([window.ids for window in run.values()])
+        in_heading = np.arange(ids.shape[1]) < np.array([[window.heading_length] for window in run.values()])
+        return self.lower.run(None, {"ids": ids, "in_heading": in_heading.astype(np.int64)})
+
+
+def in_runs(windows: Windows) -> Iterator[Windows]:
+    """Only windows of one length share a run. With no padding, none can affect another."""
+    by_length = defaultdict(list)
+    for place, window in windows.items():
+        by_length[len(window.ids)].append((place, window))
+    for length, alike in by_length.items():
+        rows = TOKENS_PER_RUN // length
+        yield from (dict(alike[first : first + rows]) for first in range(0, len(alike), rows))
+
+
+def joined(parts: list[Encoded]) -> Encoded:
+    return parts[0] if len(parts) == 1 else Encoded(*map(np.concatenate, zip(*parts, strict=True)))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ml_engine.reader.evidence import locate, sentence_scores
 from ml_engine.reader.graphs import Encoded, Encoder, Gate
-from ml_engine.reader.pack import ENCODER, GATE, LEXICON, TOKENIZER, Pack
+from ml_engine.reader.pack import GATE, LEXICON, LOWER, TOKENIZER, UPPER, Pack
 from ml_engine.reader.passages import Passage, Sight
 from ml_engine.reader.spelling import Speller
 from ml_engine.reader.tokens import WordPieces
@@ -20,7 +20,7 @@ class Networks:
         speller = Speller(**json.loads((pack.folder / LEXICON).read_bytes()))
         self.pieces = WordPieces(Tokenizer.from_file(str(pack.folder / TOKENIZER)), speller)
         self.gate = Gate(pack.folder / GATE)
-        self.encoder = Encoder(pack.folder / ENCODER, threads)
+        self.encoder = Encoder(pack.folder / LOWER, pack.folder / UPPER, threads)
 
     def through_gate(self, passages: Sequence[Passage]) -> list[Passage]:
         tokens = [self.pieces.encode(*passage) for passage in passages]
@@ -33,11 +33,19 @@ class Networks:
     def encode(self, passages: Sequence[Passage]) -> list[Encoded]:
         return self.encoder.encode([self.pieces.encode(*passage) for passage in passages])
 
+    def sift(self, passages: Sequence[Passage]) -> dict[Passage, Sight]:
+        """Reads those that neither the gate nor the encoder's lower layers stop."""
+        passed = self.through_gate(passages)
+        promising = self.encoder.encode_promising(
+            [self.pieces.encode(*passage) for passage in passed], [passage.may_be_risk for passage in passed]
+        )
+        return {passed[index]: self.sight_of(passed[index], each) for index, each in promising.items()}
+
     def look(self, passages: Sequence[Passage]) -> dict[Passage, Sight]:
-        """Reads each, whatever the gate would say. None may be empty of tokens."""
-        sights = {}
-        for passage, (logits, states) in zip(passages, self.encode(passages), strict=True):
-            scores = sentence_scores(logits)
-            bounds = self.pieces.word_bounds(passage.text) if scores else []
-            sights[passage] = Sight(locate(passage.text, bounds, logits, scores), states)
-        return sights
+        """Reads each, however unpromising. None may be empty of tokens."""
+        return dict(zip(passages, map(self.sight_of, passages, self.encode(passages)), strict=True))
+
+    def sight_of(self, passage: Passage, encoded: Encoded) -> Sight:
+        scores = sentence_scores(encoded.logits)
+        bounds = self.pieces.word_bounds(passage.text) if scores else []
+        return Sight(locate(passage.text, bounds, encoded.logits, scores), encoded.states)

@@ -10,7 +10,14 @@ from ml_engine.reader.labels import LABELS
 
 SHIPPED_MODEL = Path(__file__).with_name("model")
 MANIFEST = "manifest.json"
-ENCODER, GATE, TOKENIZER, LEXICON = FILES = ("encoder.onnx", "gate.onnx", "tokenizer.json", "lexicon.json")
+# The encoder is in two parts, so that a sentence can stop between them.
+LOWER, UPPER, GATE, TOKENIZER, LEXICON = FILES = (
+    "lower.onnx",
+    "upper.onnx",
+    "gate.onnx",
+    "tokenizer.json",
+    "lexicon.json",
+)
 # Only in a pack that a site has taught.
 TAUGHT = "taught.npz"
 
@@ -45,7 +52,7 @@ def open_pack(folder: Path) -> Pack:
     if labels != LABELS:
         raise PackError(f"The reader's model in {folder} was trained for another codebook.")
     digest = hashlib.sha256("".join(hashes.values()).encode()).hexdigest()
-    return Pack(folder, digest, hashes[ENCODER], site_codes)
+    return Pack(folder, digest, hashes[UPPER], site_codes)
 
 
 def seal_pack(folder: Path, training: dict[str, object], site_codes: Sequence[str] = ()) -> None:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # Raise this with any change that can alter a result while the pack stays the same: splitting,
 # thresholds, rules or the day-one estimate of functioning. Stored analyses are compared by version.
-RULES_REVISION = 5
+RULES_REVISION = 6
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ml_engine.codebook import Factor
-from ml_engine.reader.pack import ENCODER, FILES, Pack, open_pack, seal_pack
+from ml_engine.reader.pack import FILES, UPPER, Pack, open_pack, seal_pack
 from ml_engine.reader.training.examples import read_corpus
 from ml_engine.teaching.corpus import Corpus
 from ml_engine.teaching.lessons import Lesson, Progress, TeachingError, between, part_of, unreported
@@ -42,13 +42,13 @@ def full_fine_tune(
     sheets = teacher.sheets(verdicts, glossary, part_of(progress, 0.05, 0.06, "Reading with the local terms"))
     steps = steps or min(max(len(verdicts) // LESSONS_A_STEP, LEAST_STEPS), MOST_STEPS)
     report = part_of(progress, 0.06, 0.92, "Fine-tuning the transformer")
-    encoder = tune(base.folder / ENCODER, sheets, corpus, teacher.networks.pieces, steps, report)
+    upper = tune(base.folder, sheets, corpus, teacher.networks.pieces, steps, report)
 
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for name in FILES:
             shutil.copyfile(base.folder / name, folder / name)
-        (folder / ENCODER).write_bytes(encoder)
+        (folder / UPPER).write_bytes(upper)
         seal_pack(folder, {})
         tuned = open_pack(folder)
         taught = Teacher(tuned, corpus).teach(verdicts, site_factors, glossary, between(progress, 0.92, 1))

@@ -8,7 +8,7 @@ import numpy as np
 from ml_engine.codebook import FACTORS, SYNDROMES, Factor
 from ml_engine.reader.labels import label_of
 from ml_engine.reader.networks import Networks
-from ml_engine.reader.pack import ENCODER, Pack
+from ml_engine.reader.pack import LOWER, Pack
 from ml_engine.reader.passages import Passage
 from ml_engine.reader.taught.glossary import Glossary
 from ml_engine.reader.taught.head import Head
@@ -32,7 +32,7 @@ class Teacher:
 
     def __init__(self, pack: Pack, corpus: Corpus) -> None:
         self.networks, self.corpus = Networks(pack), corpus
-        self.reader = WordReader(self.networks.pieces, pack.folder / ENCODER)
+        self.reader = WordReader(self.networks.pieces, pack.folder / LOWER)
         self.seen: dict[Passage, tuple[Words, Found, bool]] = {}
 
     def verdicts(self, lessons: Iterable[Lesson], site_factors: Sequence[Factor]) -> list[Verdict]:
@@ -96,8 +96,9 @@ class Teacher:
         return sheets
 
     def see(self, passages: list[Passage]) -> None:
-        passed = set(self.networks.through_gate(passages))
-        for passage, (findings, states) in self.networks.look(passages).items():
+        passed = self.networks.sift(passages)
+        stopped = self.networks.look([passage for passage in passages if passage not in passed])
+        for passage, (findings, states) in (passed | stopped).items():
             words = self.reader.words_in(passage.text, states)
             found = {label_of(f.code, f.assertion): words.within(f.start, f.end) for f in findings}
             self.seen[passage] = (

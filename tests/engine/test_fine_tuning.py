@@ -4,7 +4,7 @@ torch = pytest.importorskip("torch")
 
 from benchmarks.lesson_sets import LessonSet  # noqa: E402
 from ml_engine.reader import SHIPPED_MODEL, Reader  # noqa: E402
-from ml_engine.reader.pack import ENCODER, open_pack  # noqa: E402
+from ml_engine.reader.pack import UPPER, open_pack  # noqa: E402
 from ml_engine.reader.passages import Passage  # noqa: E402
 from ml_engine.reader.training.batches import Encoded, in_batches  # noqa: E402
 from ml_engine.teaching.full import full_fine_tune  # noqa: E402
@@ -15,8 +15,8 @@ HOARDING = LessonSet.named("hoarding")
 
 
 def test_the_thawed_encoder_is_the_shipped_one(reader):
-    encoder = ThawedEncoder(SHIPPED_MODEL / ENCODER, CPU)
-    assert encoder.frozen() == (SHIPPED_MODEL / ENCODER).read_bytes()
+    encoder = ThawedEncoder(SHIPPED_MODEL, CPU)
+    assert encoder.frozen() == (SHIPPED_MODEL / UPPER).read_bytes()
     passages = [Passage("mental", "Affect is flat and he denies SI."), Passage("", "Her mother fell.")]
     windows = [list(reader.classifier.pieces.encode(*each).windows()) for each in passages]
     (batch,) = in_batches([Encoded(None, each, [], {}) for each in windows], 1, CPU)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ml_engine.codebook import FACTORS
 from ml_engine.codebook.suicidality import LEVELS
 from ml_engine.evaluation.cases import reading_cases
-from ml_engine.reader import SHIPPED_MODEL, PackError, Reader, classifier, networks
+from ml_engine.reader import SHIPPED_MODEL, PackError, Reader, classifier
 from ml_engine.reader.forms import CATEGORY_BY_NAME, form_text
 from ml_engine.reader.spelling import Speller
 from ml_engine.reader.tokens import WINDOW_TOKENS, Tokens
@@ -69,9 +69,11 @@ def test_silence_is_not_denial(reader, text, status):
     assert reader.read([text])[0].as_json()["suicidality"] == {"level": 0, "status": status}
 
 
-def test_the_gate_never_drops_what_might_be_about_suicide(reader, monkeypatch):
+@pytest.mark.parametrize("bar", ["networks.GATE_ODDS", "graphs.LOOKOUT_ODDS"])
+def test_no_shortcut_drops_what_might_be_about_suicide(reader, monkeypatch, bar):
     expected = [codes(analysis) & LEVELS.keys() for analysis in reader.read(TEXTS)]
-    monkeypatch.setattr(networks, "GATE_ODDS", inf)
+    assert any(expected)
+    monkeypatch.setattr(f"ml_engine.reader.{bar}", inf)
     for wanted, analysis in zip(expected, Reader().read(TEXTS), strict=True):
         assert wanted <= codes(analysis)
 

@@ -8,7 +8,7 @@ import pytest
 from ml_engine.evaluation.cases import faults, reading_cases
 
 STORIES = list(map(json.loads, Path(__file__).with_name("stories.jsonl").read_text("utf-8").splitlines()))
-KNOWN_FALSE_ALARMS = {"back to baseline", "narrated illness before presentation", "friend over two sentences"}
+KNOWN_FALSE_ALARMS = {"narrated illness before presentation"}
 
 
 @pytest.mark.parametrize("case", reading_cases(), ids=lambda case: case["id"])

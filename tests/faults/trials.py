@@ -175,7 +175,7 @@ def corrupt_shipped_model(clinic):
     copy = clinic.folder / "damaged"
     shutil.copytree(ROOT / "ml_engine", copy / "ml_engine")
     (copy / "clinic_app").symlink_to(ROOT / "clinic_app")
-    with (copy / "ml_engine/reader/model/encoder.onnx").open("r+b") as model:
+    with (copy / "ml_engine/reader/model/upper.onnx").open("r+b") as model:
         model.seek(1000)
         changed = bytes([model.read(1)[0] ^ 1])
         model.seek(-1, os.SEEK_CUR)
@@ -186,7 +186,7 @@ def corrupt_shipped_model(clinic):
         damaged = clinic.spawn("worker", program=[sys.executable, shutil.copy(ROOT / "manage.py", copy)])
         traffic.until_more_is_saved(["notes"])
         assert damaged.wait() == 1
-        assert "encoder.onnx does not match its hash" in clinic.health()
+        assert "upper.onnx does not match its hash" in clinic.health()
         wait_for(lambda: "Notes are not being read" in home_page(clinic))
     clinic.start_worker("notes")
     figures = outcome(clinic, traffic)

@@ -12,7 +12,7 @@ from ml_engine.codebook.suicidality import LEVELS
 from ml_engine.reader.evidence import THRESHOLD, Finding
 from ml_engine.reader.labels import label_of, parts_of
 from ml_engine.reader.networks import Networks
-from ml_engine.reader.pack import ENCODER, TAUGHT
+from ml_engine.reader.pack import LOWER, TAUGHT
 from ml_engine.reader.passages import Passage, Sight
 from ml_engine.reader.taught.glossary import Glossary, Reworded
 from ml_engine.reader.taught.head import Head, Weights
@@ -44,7 +44,7 @@ class Taught:
         with np.load(folder / TAUGHT, allow_pickle=False) as arrays:
             wordings, added, dropped, signs = json.loads(arrays["tables"].tobytes())
             weights = Weights(*(arrays[name] for name in Weights._fields))
-        head = Head(weights, len(added), WordReader(pieces, folder / ENCODER))
+        head = Head(weights, len(added), WordReader(pieces, folder / LOWER))
         return cls(Glossary(wordings), head, added, dropped, signs)
 
     def save(self, folder: Path) -> None:
@@ -54,7 +54,7 @@ class Taught:
     def revise(
         self, passages: Sequence[Passage], sights: Mapping[Passage, Sight], networks: Networks
     ) -> dict[Passage, tuple[Finding, ...]]:
-        """`sights` has those that passed the gate."""
+        """`sights` has those that the networks read to the end."""
         generalised = self.generalise(passages, sights, networks)
         revised = {}
         for passage in passages:

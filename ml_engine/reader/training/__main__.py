@@ -31,7 +31,7 @@ def main() -> None:
     parser.add_argument(
         "--base", default="sentence-transformers/all-MiniLM-L6-v2", help="a BERT's name or folder"
     )
-    parser.add_argument("--steps", type=int, default=8000)
+    parser.add_argument("--steps", type=int, default=28_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s")

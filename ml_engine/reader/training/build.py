@@ -10,7 +10,7 @@ import torch
 from tokenizers import Tokenizer
 from transformers import BertModel
 
-from ml_engine.reader.pack import ENCODER, GATE, LEXICON, TOKENIZER, seal_pack
+from ml_engine.reader.pack import GATE, LEXICON, TOKENIZER, seal_pack
 from ml_engine.reader.spelling import Speller
 from ml_engine.reader.tokens import WordPieces
 from ml_engine.reader.training.batches import encode, in_batches
@@ -25,7 +25,7 @@ from ml_engine.reader.training.tagger import Tagger
 log = logging.getLogger(__name__)
 
 CALIBRATION_BATCHES = 20
-GATE_STEPS_PER_STEP = 0.4
+GATE_STEPS_PER_STEP = 0.35
 
 
 def build_pack(
@@ -46,9 +46,7 @@ def build_pack(
 
     folder.mkdir(parents=True, exist_ok=True)
     samples = (encode(example, pieces) for _, example in ExampleStream(examples, seed))
-    export_encoder(
-        tagger, islice(in_batches(samples, ROWS_PER_BATCH, device), CALIBRATION_BATCHES), folder / ENCODER
-    )
+    export_encoder(tagger, islice(in_batches(samples, ROWS_PER_BATCH, device), CALIBRATION_BATCHES), folder)
     export_gate(gate, folder / GATE)
     tokenizer.save(str(folder / TOKENIZER), pretty=False)
     (folder / LEXICON).write_text(json.dumps(lexicon), encoding="utf-8")

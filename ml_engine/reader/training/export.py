@@ -6,6 +6,7 @@ found at run time would make a sentence's result depend on the others in its bat
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import torch
 from torch import nn
 from transformers.models.bert.modeling_bert import BertEmbeddings, BertLayer, BertSelfAttention
 
+from ml_engine.reader.pack import LOWER, UPPER
 from ml_engine.reader.tokens import WINDOW_TOKENS
 from ml_engine.reader.training.batches import Batch
 from ml_engine.reader.training.gate import GateNetwork
@@ -35,9 +37,8 @@ def input_ranges(tagger: Tagger, batches: Iterable[Batch]) -> Ranges:
         known_low, known_high = ranges.get(layer, (low, high))
         ranges[layer] = torch.minimum(low, known_low), torch.maximum(high, known_high)
 
-    hooks = [
-        layer.register_forward_pre_hook(watch) for layer in tagger.modules() if isinstance(layer, nn.Linear)
-    ]
+    linear_layers = (layer for layer in tagger.encoder.modules() if isinstance(layer, nn.Linear))
+    hooks = [layer.register_forward_pre_hook(watch) for layer in linear_layers]
     for batch in batches:
         tagger(batch)
     for hook in hooks:
@@ -79,10 +80,14 @@ class EncoderGraph(Graph):
             states, self.linear(widened, layer.output.dense), layer.output.LayerNorm
         )
 
+    def classify(self, states: str, weights: torch.Tensor, bias: torch.Tensor) -> str:
+        return self.add("Add", self.add("MatMul", states, weights.T), bias)
+
     def attend(self, states: str, attention: BertSelfAttention) -> str:
         q = self.quantize(states, attention.query, attention.key, attention.value)
         operands = q.inputs, q.weights, q.bias, q.input_scale, q.weight_scales, "", q.input_zero
-        return self.add("QAttention", *operands, num_heads=attention.num_attention_heads)
+        heads = len(attention.query.weight) // attention.attention_head_size
+        return self.add("QAttention", *operands, num_heads=heads)
 
     def linear(self, states: str, layer: nn.Linear) -> str:
         q = self.quantize(states, layer)
@@ -108,13 +113,13 @@ class EncoderGraph(Graph):
 
 
 @torch.no_grad()
-def export_encoder(tagger: Tagger, samples: Iterable[Batch], path: Path) -> None:
-    graph = EncoderGraph(input_ranges(tagger, samples))
-    states = graph.embed(tagger.encoder.embeddings)
-    for layer in tagger.encoder.encoder.layer:
-        states = graph.transform(states, layer)
-    logits = graph.add("Add", graph.add("MatMul", states, tagger.label_weights.T), tagger.bias)
-    graph.save([logits, states], path)
+def export_encoder(tagger: Tagger, samples: Iterable[Batch], folder: Path) -> None:
+    graph, layers = EncoderGraph(input_ranges(tagger, samples)), list(tagger.encoder.encoder.layer)
+    states = reduce(graph.transform, layers[: tagger.lower_layers], graph.embed(tagger.encoder.embeddings))
+    graph.save([graph.classify(states, tagger.lookout.weight, tagger.lookout.bias), states], folder / LOWER)
+    graph.continue_from(states)
+    states = reduce(graph.transform, layers[tagger.lower_layers :], states)
+    graph.save([graph.classify(states, tagger.label_weights, tagger.bias), states], folder / UPPER)
 
 
 @torch.no_grad()

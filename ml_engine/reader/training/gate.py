@@ -9,17 +9,13 @@ from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout, layer_norm
 
 from ml_engine.reader.graphs import GATE_REACH, end_to_end
-from ml_engine.reader.labels import LABELS
 from ml_engine.reader.tokens import Tokens, WordPieces
 from ml_engine.reader.training.stream import ExampleStream
-from ml_engine.reader.training.tagger import fast_precision, pooled, traits_of
+from ml_engine.reader.training.tagger import TOPIC_OF, TOPICS, fast_precision, pooled
 
 WIDTH = 64
 SENTENCES_PER_BATCH = 128
 RATE = 3e-3
-# Naming the category or syndrome teaches it more than a bare yes or no.
-TOPIC_OF = {label: traits_of(label)[0] for label in LABELS}
-TOPICS = sorted(set(TOPIC_OF.values()))
 
 
 class GateNetwork(nn.Module):

@@ -1,5 +1,6 @@
 """A few words for writing ONNX graphs by hand."""
 
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,11 @@ class Graph:
         ]
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
+        self.numbers = count()
 
     def add(self, operator: str, *operands: Operand, **attributes: Any) -> str:
         """Append a step and name its result. An operand is an earlier result, a constant, or "" for none."""
-        result = f"{operator}_{len(self.nodes)}"
+        result = f"{operator}_{next(self.numbers)}"
         domain = RUNTIME_DOMAIN if operator in RUNTIME_OPERATORS else ""
         names = [self.name_of(operand) for operand in operands]
         self.nodes.append(helper.make_node(operator, names, [result], domain=domain, **attributes))
@@ -34,7 +36,7 @@ class Graph:
         if isinstance(operand, str):
             return operand
         values = operand.detach().cpu().numpy() if isinstance(operand, torch.Tensor) else np.asarray(operand)
-        self.constants.append(numpy_helper.from_array(values, f"constant_{len(self.constants)}"))
+        self.constants.append(numpy_helper.from_array(values, f"constant_{next(self.numbers)}"))
         return self.constants[-1].name
 
     def look_up(self, table: torch.Tensor, ids: str) -> str:
@@ -48,6 +50,11 @@ class Graph:
         graph = helper.make_graph(self.nodes, path.stem, self.inputs, outputs, self.constants)
         versions = [helper.make_opsetid("", 18), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
         onnx.save(helper.make_model(graph, opset_imports=versions, ir_version=9), path)
+
+    def continue_from(self, result: str) -> None:
+        """Begin a second graph, whose input is a result of the first. No other name is in both."""
+        self.inputs = [helper.make_tensor_value_info(result, TensorProto.FLOAT, None)]
+        self.nodes, self.constants = [], []
 
 
 def quantize_rows(matrix: torch.Tensor, limit: int) -> tuple[torch.Tensor, torch.Tensor]:

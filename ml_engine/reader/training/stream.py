@@ -10,7 +10,7 @@ from ml_engine.reader.training.varying import joined, varied
 # Most real sentences are plainly about something else. Once learnt, they return only now and then.
 LEARNT_LOSS = 0.02
 RETURN_CHANCE_WITH_LABELS, RETURN_CHANCE_WITHOUT = 0.8, 0.15
-COMPOSED_SHARE = 0.3
+COMPOSED_SHARE = 0.17
 JOINED_SHARE = 0.06
 
 

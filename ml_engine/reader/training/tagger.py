@@ -1,5 +1,7 @@
 """The transformer that is trained: a BERT encoder with a logit for each label on each token."""
 
+from math import ceil
+
 import torch
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits, normalize
@@ -12,6 +14,8 @@ from ml_engine.reader.training.batches import Batch
 
 # Nearly every label is absent from nearly every token.
 STARTING_BIAS = -9.0
+# The lookout sits above this share of the layers, and says whether the rest are worth running.
+LOOKOUT_DEPTH, LOOKOUT_WEIGHT = 1 / 3, 0.3
 
 
 def traits_of(label: str) -> list[str]:
@@ -21,6 +25,11 @@ def traits_of(label: str) -> list[str]:
     return list(parts_of(label))
 
 
+# Naming the category or syndrome teaches the gate and the lookout more than a bare yes or no.
+TOPIC_OF = {label: traits_of(label)[0] for label in LABELS}
+TOPICS = sorted(set(TOPIC_OF.values()))
+
+
 def description_of(label: str) -> str:
     concept = FACTORS.get(label) or SYNDROMES[parts_of(label)[0]]
     return f"{concept.label}. {concept.definition}"
@@ -28,6 +37,7 @@ def description_of(label: str) -> str:
 
 class Tagger(nn.Module):
     traits: torch.Tensor
+    topics: torch.Tensor
 
     def __init__(self, encoder: BertModel, pieces: WordPieces) -> None:
         super().__init__()
@@ -40,6 +50,11 @@ class Tagger(nn.Module):
         self.trait_weights = nn.Parameter(torch.zeros(len(names), encoder.config.hidden_size))
         self.own_weights = nn.Parameter(self.embed_descriptions(pieces))
         self.bias = nn.Parameter(torch.full([len(LABELS)], STARTING_BIAS))
+        topics = [[float(TOPIC_OF[label] == topic) for topic in TOPICS] for label in LABELS]
+        self.register_buffer("topics", torch.tensor(topics))
+        self.lower_layers = ceil(LOOKOUT_DEPTH * encoder.config.num_hidden_layers)
+        self.lookout = nn.Linear(encoder.config.hidden_size, len(TOPICS))
+        nn.init.constant_(self.lookout.bias, STARTING_BIAS)
 
     @torch.no_grad()
     def embed_descriptions(self, pieces: WordPieces) -> torch.Tensor:
@@ -53,27 +68,34 @@ class Tagger(nn.Module):
     def label_weights(self) -> torch.Tensor:
         return self.own_weights + self.traits @ self.trait_weights
 
-    def forward(self, batch: Batch) -> torch.Tensor:
-        """The logits of the batch's scored tokens."""
+    def forward(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
+        """For each of the batch's scored tokens, its labels' logits, and the lookout's for each topic."""
         apart = batch.window[:, None, :, None] != batch.window[:, None, None, :]
         with fast_precision(batch.ids.device):
-            states = self.encoder(
+            layers = self.encoder(
                 batch.ids,
                 attention_mask=(apart * -1e4).bfloat16(),
                 token_type_ids=batch.in_heading,
                 position_ids=batch.positions,
-            ).last_hidden_state
-        return states.flatten(0, 1)[batch.places].float() @ self.label_weights.T + self.bias
+                output_hidden_states=True,
+            ).hidden_states
+        early, last = (layers[at].flatten(0, 1)[batch.places].float() for at in (self.lower_layers, -1))
+        return last @ self.label_weights.T + self.bias, self.lookout(early)
 
     def losses(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
-        """Each sentence's loss on its labels, and the whole batch's on where their evidence lies."""
-        logits = self(batch)
+        """Each sentence's loss on its labels, and the whole batch's on its evidence and its lookout."""
+        logits, early_logits = self(batch)
         sentence_logits = pooled(logits, batch.sentence, len(batch.labels))
         label_losses = binary_cross_entropy_with_logits(sentence_logits, batch.labels, reduction="none")
         evidence_loss = binary_cross_entropy_with_logits(
             logits, batch.evidence, batch.evidence_weights, reduction="sum"
         )
-        return label_losses.sum(1), evidence_loss
+        lookout_loss = binary_cross_entropy_with_logits(
+            pooled(early_logits, batch.sentence, len(batch.labels)),
+            (batch.labels @ self.topics).clamp(max=1),
+            reduction="sum",
+        )
+        return label_losses.sum(1), evidence_loss + LOOKOUT_WEIGHT * lookout_loss
 
 
 def pooled(logits: torch.Tensor, sentence: torch.Tensor, count: int) -> torch.Tensor:

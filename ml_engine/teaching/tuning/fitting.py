@@ -33,14 +33,14 @@ KEEPING_WEIGHT = 2.0
 
 
 def tune(
-    path: Path, sheets: list[Sheet], corpus: Corpus, pieces: WordPieces, steps: int, report: Report
+    folder: Path, sheets: list[Sheet], corpus: Corpus, pieces: WordPieces, steps: int, report: Report
 ) -> bytes:
     """Site factors get outputs for the time being, so that the states learn to show them to the head."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    encoder, before = ThawedEncoder(path, device), ThawedEncoder(path, device).requires_grad_(False)
+    encoder, before = ThawedEncoder(folder, device), ThawedEncoder(folder, device).requires_grad_(False)
     site_codes = sorted({label for sheet in sheets for label in sheet.verdict.held}.difference(LABELS))
     labels = [*LABELS, *site_codes]
-    width = next(iter(encoder.scales.values())).numel() // 3
+    width = encoder.width
     site_weights = nn.Parameter(torch.zeros(width, len(site_codes), device=device))
     groups: list[dict[str, Any]] = [
         {"params": encoder.parameters()},

@@ -13,6 +13,7 @@ from onnx import NodeProto, helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ml_engine.reader.pack import LOWER, UPPER
 from ml_engine.reader.training.batches import Batch
 
 # As at export: more would saturate processors without VNNI.
@@ -24,22 +25,24 @@ SCALES = {"QAttention": 4, "MatMulIntegerToFloat": 3}
 
 
 class ThawedEncoder(nn.Module):
-    def __init__(self, path: Path, device: torch.device) -> None:
+    def __init__(self, folder: Path, device: torch.device) -> None:
         super().__init__()
-        self.model = onnx.load(path)
-        graph = self.model.graph
+        lower, self.upper = onnx.load(folder / LOWER), onnx.load(folder / UPPER)
+        self.nodes = [*lower.graph.node, *self.upper.graph.node]
         self.constants = {
-            each.name: torch.tensor(numpy_helper.to_array(each), device=device) for each in graph.initializer
+            each.name: torch.tensor(numpy_helper.to_array(each), device=device)
+            for each in (*lower.graph.initializer, *self.upper.graph.initializer)
         }
         self.scales = {
             node.input[1]: self.constants[node.input[SCALES[node.op_type]]]
-            for node in graph.node
+            for node in self.nodes
             if node.op_type in SCALES
         }
-        names = [node.input[place] for node in graph.node for place in TRAINED.get(node.op_type, ())]
+        names = [node.input[place] for node in self.nodes for place in TRAINED.get(node.op_type, ())]
         self.trained = nn.ParameterDict(
             {name: nn.Parameter(self.constants[name] * self.scales.get(name, 1.0)) for name in names}
         )
+        self.width = len(self.constants[next(iter(self.scales))])
         # The lower layers hold most of what it knows of words that neither lessons nor corpus have.
         for name in names[: len(names) // 2]:
             self.trained[name].requires_grad_(False)
@@ -65,9 +68,9 @@ class ThawedEncoder(nn.Module):
             "in_heading": batch.in_heading,
             "": None,
         }
-        for node in self.model.graph.node:
+        for node in self.nodes:
             values[node.output[0]] = self.run(node, [values[name] for name in node.input], batch)
-        logits, states = (values[each.name].flatten(0, 1)[batch.places] for each in self.model.graph.output)
+        logits, states = (values[each.name].flatten(0, 1)[batch.places] for each in self.upper.graph.output)
         return logits, states
 
     def run(self, node: NodeProto, inputs: list[Any], batch: Batch) -> Tensor | None:
@@ -105,9 +108,10 @@ class ThawedEncoder(nn.Module):
 
     @torch.no_grad()
     def frozen(self) -> bytes:
-        for constant in self.model.graph.initializer:
+        """The pack's upper graph, which has all that is trained."""
+        for constant in self.upper.graph.initializer:
             if (weights := self.trained.get(constant.name)) is not None:
                 if constant.name in self.scales:
                     weights = self.whole(constant.name).to(torch.int8)
                 constant.CopyFrom(numpy_helper.from_array(weights.detach().cpu().numpy(), constant.name))
-        return self.model.SerializeToString()
+        return self.upper.SerializeToString()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import log
 
 import numpy as np
 
@@ -51,10 +52,15 @@ def locate(
 
 
 def strong_runs(logits: list[float]) -> list[tuple[int, int]]:
-    """The first and last token of each run of evidence, strongest first."""
+    """The first and last token of each run of evidence, strongest first.
+
+    A further run must be a finding by itself, or the tail of a phrase would be shown as a second one.
+    """
     floor = min(0.0, max(logits) - PEAK_MARGIN)
     runs = bridged(at for at, logit in enumerate(logits) if logit >= floor)
-    return sorted(runs, key=lambda run: -max(logits[run[0] : run[1] + 1]))
+    peaks = {(first, last): max(logits[first : last + 1]) for first, last in runs}
+    strongest, *others = sorted(peaks, key=peaks.__getitem__, reverse=True)
+    return [strongest, *(run for run in others if peaks[run] >= log(THRESHOLD / (1 - THRESHOLD)))]
 
 
 def bridged(positions: Iterator[int]) -> Iterator[tuple[int, int]]:

@@ -11,6 +11,7 @@ from ml_engine.codebook import FACTORS
 from ml_engine.codebook.suicidality import LEVELS
 from ml_engine.evaluation.cases import reading_cases
 from ml_engine.reader import SHIPPED_MODEL, PackError, Reader, classifier
+from ml_engine.reader.evidence import strong_runs
 from ml_engine.reader.forms import CATEGORY_BY_NAME, form_text
 from ml_engine.reader.spelling import Speller
 from ml_engine.reader.tokens import WINDOW_TOKENS, Tokens
@@ -162,3 +163,10 @@ assert not {"torch", "transformers", "onnx", "django"} & sys.modules.keys()
 assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=SHIPPED_MODEL.parents[2])
+
+
+@pytest.mark.parametrize(
+    ("logits", "runs"), [([9, -3, -2, 1], [(0, 0)]), ([3, -3, -2, 9], [(3, 3), (0, 0)]), ([-5, 1], [(1, 1)])]
+)
+def test_a_faint_echo_of_a_phrase_is_no_second_mention(logits, runs):
+    assert strong_runs(logits) == runs

@@ -43,7 +43,7 @@ def snapshot():
 
 
 def test_a_merge_moves_everything_and_undoing_it_restores_every_row(console, browser, patient, other_team):
-    duplicate = full_record(other_team, "Twin", research_opt_out=True).patient
+    duplicate = full_record(other_team, "Okafer", research_opt_out=True).patient
     write_note(patient, "Seen.", days=30)
     before = snapshot()
     console.post(reverse("merge_records", args=[patient.pk, duplicate.pk]), {"same_person": "on"})

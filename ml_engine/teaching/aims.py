@@ -121,7 +121,7 @@ def aims_of(
         uses = with_word.get(word, [])[:50]
         against = sum(sheet.verdict.denies(label) for sheet in uses)
         return rarity_of(
-            corpus.uses_of_word(word) + 20 * max(2 * against - len(uses), 0) + 300 * word.isdigit()
+            corpus.frequency_of(word) + 20 * max(2 * against - len(uses), 0) + 300 * word.isdigit()
         )
 
     aims = []
@@ -131,7 +131,7 @@ def aims_of(
         definition = reader.texts_in(f"{concept.label} {concept.definition}") if adds else []
         bags = [[sheet.words.texts[place] for place in places] for sheet, places in cases]
         are_marked = [bool(sheet.verdict.held.get(label)) for sheet, _ in cases]
-        weigh = partial(rarity, label) if adds else lambda word: rarity_of(corpus.uses_of_word(word))
+        weigh = partial(rarity, label) if adds else lambda word: rarity_of(corpus.frequency_of(word))
         chosen = zip(cases, key_words(bags, are_marked, definition, cache(weigh), reader), strict=True)
         words = [KeyWord(sheet, places[at], adds and is_sure) for (sheet, places), (at, is_sure) in chosen]
         if words := words if adds else seconded(words):

@@ -34,6 +34,10 @@ class Corpus:
     def uses_of_word(self, word: str) -> int:
         return len(self.with_word.get(word.lower(), ()))
 
+    def frequency_of(self, word: str) -> float:
+        """Uses in every 20,000 sentences, so that a word seems no commoner as the corpus grows."""
+        return self.uses_of_word(word) * 20_000 / len(self.examples)
+
     def is_common(self, word: str) -> bool:
         return not word.isalnum() or self.uses_of_word(word) > COMMON_SHARE * len(self.examples)
 

@@ -54,6 +54,6 @@ def key_words(
     return [Choice(place, bag[place] in sure) for bag, place in zip(bags, places, strict=True)]
 
 
-def rarity_of(uses: float) -> float:
-    """From 1 for a word that is used nowhere else, through a half at about 50 uses, towards 0."""
-    return max(1 - math.log1p(uses / 3) / 6, 0.01)
+def rarity_of(frequency: float) -> float:
+    """From 1 for a word that is used nowhere else, through a half at a frequency of about 50, towards 0."""
+    return max(1 - math.log1p(frequency / 3) / 6, 0.01)

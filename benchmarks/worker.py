@@ -3,6 +3,7 @@
     python -m benchmarks.worker NOTES.jsonl
 
 Start-up is left out on both sides. Each run has fresh processes, so no sentence is known beforehand.
+Each note is read in several editions, since a second worker takes up to a second to join in.
 """
 
 import argparse
@@ -23,12 +24,19 @@ from ml_engine.files.notes import read_notes
 MINDCHART = [sys.executable, "-m", "clinic_app"]
 START_UP_SECONDS = 6
 NOTES_A_PATIENT = 10
+# Each edition puts its word before every full stop, so that its sentences are new to the reader.
+EDITIONS = ("", " also", " too", " overall")
 
 
-def seconds_to_analyze(path: Path) -> float:
+def seconds_to_analyze(path: Path, copies: int = 1) -> float:
+    """With two copies at once, this shows what a second core is worth on this machine."""
+
     def timed(file: Path | str) -> float:
         started = time.perf_counter()
-        subprocess.run([*MINDCHART, "analyze", str(file)], stdout=subprocess.DEVNULL, check=True)
+        command = [*MINDCHART, "analyze", str(file)]
+        runs = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(copies)]
+        if any(run.wait() for run in runs):
+            sys.exit("analyze failed.")
         return time.perf_counter() - started
 
     with tempfile.NamedTemporaryFile("w", suffix=".txt") as one_line:
@@ -74,13 +82,17 @@ def main() -> None:
     call_command("migrate", verbosity=0)
     if Patient.objects.exists():
         sys.exit("The database must be empty.")
-    texts = [note.text for note in read_notes(path)]
-    command = seconds_to_analyze(path)
+    texts = [note.text.replace(". ", f"{word}. ") for word in EDITIONS for note in read_notes(path)]
+    with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
+        file.writelines(json.dumps({"id": n, "text": text}) + "\n" for n, text in enumerate(texts))
+        file.flush()
+        command, side_by_side = (seconds_to_analyze(Path(file.name), copies) for copies in (1, 2))
     (one, memory), (two, _) = through_workers(texts, 1), through_workers(texts, 2)
     figures = {
         "analyze_words_per_second": round(sum(len(text.split()) for text in texts) / command),
         "worker_against_analyze": round(command / one, 2),
         "two_workers_against_one": round(one / two, 2),
+        "two_commands_against_one": round(2 * command / side_by_side, 2),
         "worker_peak_mb": memory,
     }
     print(json.dumps(figures))

@@ -1,7 +1,7 @@
 """The reader's accuracy on labelled notes, as Markdown tables.
 
-FOLDER holds reference.jsonl, reference_cases.jsonl and unlabelled.jsonl, some of whose notes are labelled in
-held_out/. docs/reader.md says where their texts are published.
+FOLDER holds reference.jsonl and reference_cases.jsonl, and may hold unlabelled.jsonl, some of whose notes are
+labelled in held_out/. docs/reader.md says where their texts are published.
 """
 
 import argparse
@@ -134,7 +134,8 @@ def main() -> None:
     parser.add_argument("--analyses", type=Path, help="score this file, such as medspaCy's output, instead")
     options = parser.parse_args()
     notes, cases = (read_by_id(options.folder / f"{name}.jsonl") for name in ("reference", "reference_cases"))
-    held_out = read_held_out(options.folder / "unlabelled.jsonl")
+    unlabelled = options.folder / "unlabelled.jsonl"
+    held_out = read_held_out(unlabelled) if unlabelled.exists() else {}
     references = notes | cases | held_out
     if options.analyses:
         analyses = read_by_id(options.analyses)
@@ -146,7 +147,7 @@ def main() -> None:
     tallies = {key: tally_of(note, analyses.get(key, {})) for key, note in references.items()}
 
     sets = {"Notes": notes, "Case reports": cases, "Those together": notes | cases, "Held out": held_out}
-    print_summary("All", {name: [tallies[key] for key in keys] for name, keys in sets.items()})
+    print_summary("All", {name: [tallies[key] for key in keys] for name, keys in sets.items() if keys})
     of_notes = [tallies[key] for key in notes]
     print_groups("Notes, by category", of_notes, by_category())
     print_groups(

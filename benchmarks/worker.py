@@ -24,7 +24,7 @@ from ml_engine.files.notes import read_notes
 MINDCHART = [sys.executable, "-m", "clinic_app"]
 START_UP_SECONDS = 6
 NOTES_A_PATIENT = 10
-# Each edition puts its word before every full stop, so that its sentences are new to the reader.
+# Each edition adds its word to sentences that end in mid-line. The others repeat, and come from the cache.
 EDITIONS = ("", " also", " too", " overall")
 
 
